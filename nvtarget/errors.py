@@ -1,0 +1,79 @@
+"""The errors that bad input raises, and the places they point to."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from enum import Enum
+from typing import TypeVar
+
+import attrs
+
+T = TypeVar("T")
+
+
+@attrs.frozen
+class Location:
+    """A place in a file. Lines and columns count from 1, and `text` is that line, if it was kept."""
+
+    file: str
+    line: int
+    column: int = 1
+    text: str = attrs.field(default="", eq=False, repr=False)
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}"
+
+
+class NvtargetError(Exception):
+    """The base of every error that bad input raises."""
+
+    def __init__(self, message: str, location: Location | None = None) -> None:
+        super().__init__(message, location)
+        self.message = message
+        self.location = location
+
+    def __str__(self) -> str:
+        return f"{self.location}: {self.message}" if self.location else self.message
+
+
+def nearest(word: str, names: Iterable[str]) -> str:
+    """A clause that suggests the names closest to a mistyped word, or nothing."""
+    from difflib import get_close_matches  # Slow to import, and only errors need it.
+
+    by_lower = {name.lower(): name for name in names}
+    close = [by_lower[name] for name in get_close_matches(word[:64].lower(), by_lower, cutoff=0.5)]
+    return f" (did you mean {' or '.join(close)}?)" if close else ""
+
+
+def quoted(value: object) -> str:
+    """A user's value, short and free of control characters."""
+    if isinstance(value, int) and value.bit_length() > 256:
+        return f"a number of {value.bit_length()} bits"  # Too long for repr().
+    text = repr(value)
+    return text if len(text) <= 60 else text[:57] + "..."
+
+
+def require(value: object, kind: type[T], name: str) -> T:
+    """The argument, if it has the right type."""
+    if isinstance(value, kind) and (kind is bool or not isinstance(value, bool)):
+        return value
+    hint = ""
+    if issubclass(kind, Enum) and isinstance(value, str):
+        hint = nearest(f"{kind.__name__}.{value}", map(repr, kind))
+    raise NvtargetError(f"{name} must be of type {kind.__name__}, not {quoted(value)}{hint}")
+
+
+def require_all(values: Iterable[object], kind: type[T], name: str) -> tuple[T, ...]:
+    """The argument as a tuple, if each of its items has the right type."""
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise NvtargetError(f"{name} must be a sequence of {kind.__name__}, not {quoted(values)}")
+    items = tuple(values)
+    return tuple([v if isinstance(v, kind) else require(v, kind, f"each of {name}") for v in items])
+
+
+def require_within(value: object, low: int, high: int, name: str) -> int:
+    """The argument, if it is an integer from `low` to `high`."""
+    number = require(value, int, name)
+    if not low <= number <= high:
+        raise NvtargetError(f"{name} must be from {low} to {high}, not {quoted(number)}")
+    return number

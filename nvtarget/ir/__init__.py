@@ -1,0 +1,20 @@
+"""The IR: immutable operands, instructions, blocks and programs, each of which prints as its text."""
+
+from .control import ControlCode
+from .instruction import Instruction, Texture
+from .operands import Immediate, Memory, Operand, Register, Special
+from .program import Block, Edge, Program
+
+__all__ = [
+    "Block",
+    "ControlCode",
+    "Edge",
+    "Immediate",
+    "Instruction",
+    "Memory",
+    "Operand",
+    "Program",
+    "Register",
+    "Special",
+    "Texture",
+]

@@ -1,0 +1,23 @@
+"""What every value of the IR has in common."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import attrs
+
+
+class Node:
+    __slots__ = ()
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Through the constructor, which finds the shapes that the other process has interned.
+        fields = attrs.fields(type(self))  # type: ignore[arg-type]
+        return _rebuild, (type(self), {f.name: getattr(self, f.name) for f in fields if f.init})
+
+
+def _rebuild(kind: type[Node], fields: dict[str, Any]) -> Node:
+    return kind(**fields)

@@ -1,0 +1,1 @@
+"""From YAML tables to rules that answer questions. docs/tables.md describes the format."""

@@ -1,0 +1,107 @@
+"""The chips, and the ways to name one."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+import attrs
+
+from ..errors import NvtargetError, nearest, quoted
+from .nodes import Node, Reader, as_number
+
+
+@attrs.frozen
+class Chip:
+    id: int = attrs.field(repr=hex)
+    name: str
+    family: str
+    compute_capability: str
+    product: str = ""
+    aliases: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.id:#x}, {self.family})"
+
+
+class Family(NamedTuple):
+    """A family with no table is known only by name."""
+
+    name: str
+    table: str
+    target_class: str
+
+
+class Catalog:
+    """Every chip that the tables know of."""
+
+    def __init__(self, reader: Reader, families: Node | None) -> None:
+        self._reader = reader
+        self._names: dict[str, Chip] = {}
+        self._chips: dict[int, Chip] = {}
+        self._families: dict[str, Family] = {}
+        for name, node in reader.mapping(families).items():
+            entries = reader.mapping(node, ["table", "class"])
+            table, target_class = reader.text(entries.get("table")), reader.text(entries.get("class"))
+            self._families[name.lower()] = Family(name, table, target_class)
+
+    def add(self, chips: Node | None, *, modelled_only: bool) -> None:
+        reader, keys = self._reader, ["name", "family", "sm", "product", "aliases"]
+        families = {key: f for key, f in self._families.items() if f.table or not modelled_only}
+        for key, node in reader.mapping(chips).items():
+            entries = reader.mapping(node, keys, required=keys[:3])
+            name, sm, product = (reader.text(entries.get(key)) for key in ("name", "sm", "product"))
+            aliases = tuple(map(reader.text, reader.items(entries.get("aliases"))))
+            family = reader.choice(entries.get("family"), families, "family")
+            if sm and not re.fullmatch(r"[0-9]+\.[0-9]", sm):
+                reader.complain(entries["sm"], f"expected a version such as 5.2, found {quoted(sm)}")
+            id = as_number(key)
+            if id is None or not key.lower().startswith("0x"):
+                reader.complain(node.key, f"expected a chip id such as 0x124, found {quoted(key)}")
+            elif family:
+                self._enter(Chip(id, name, family.name, sm, product, aliases), node.key)
+
+    def _enter(self, chip: Chip, node: Node) -> None:
+        for name in filter(None, [f"{chip.id:#x}", f"NV{chip.id:X}", chip.name, *chip.aliases]):
+            if (known := self._names.setdefault(name.lower(), chip)) is not chip:
+                self._reader.complain(node, f"{name} already names {known}")
+                return
+        self._chips[chip.id] = chip
+        for shared_name in ("sm_" + chip.compute_capability.replace(".", ""), chip.product):
+            self._names.setdefault(shared_name.lower() or chip.name.lower(), chip)
+
+    def family(self, chip: Chip) -> Family:
+        return self._families[chip.family.lower()]
+
+    @property
+    def modelled(self) -> tuple[Chip, ...]:
+        return tuple(chip for _, chip in sorted(self._chips.items()) if self.family(chip).table)
+
+    def ids_by_name(self) -> dict[str, frozenset[int]]:
+        """The modelled chips that each chip or family name stands for."""
+        ids = {name.lower(): frozenset([c.id]) for c in self.modelled for name in (c.name, *c.aliases)}
+        for chip in self.modelled:
+            ids[chip.family.lower()] = ids.get(chip.family.lower(), frozenset()) | {chip.id}
+        return ids
+
+    def find(self, name: int | str | Chip) -> Chip:
+        if isinstance(name, bool) or not isinstance(name, int | str | Chip):
+            raise NvtargetError(f'a chip is an id such as 0x124 or a name such as "gm204", not {quoted(name)}')
+        word = name.strip().lower() if isinstance(name, str) else hex(getattr(name, "id", None) or name)
+        word = re.sub(r"^sm[_ ]?([0-9]+)\.?([0-9])$", r"sm_\1\2", word)
+        digits = re.fullmatch(r"(?:0x|nv)?([0-9a-f]{1,8})", word)
+        chip = self._names.get(word) or (self._chips.get(int(digits[1], 16)) if digits else None)
+        if chip is None:
+            raise NvtargetError(f"unknown chip {quoted(word)}{self._hint(name, word)}")
+        if not self.family(chip).table:
+            first, last = self.modelled[0].family, self.modelled[-1].family
+            raise NvtargetError(f"{chip} is not modelled: nvtarget covers {first} to {last}")
+        return chip
+
+    def _hint(self, name: int | str | Chip, word: str) -> str:
+        if isinstance(name, int) and 0 <= name < 1000 and f"0x{name}" in self._names:
+            return f" (ids are hexadecimal: did you mean 0x{name}?)"
+        if members := [chip.name for chip in self.modelled if chip.family.lower() == word]:
+            return f" (that is a family: did you mean {' or '.join(members[:3])}?)"
+        known = [key.upper() if key[:2] not in ("0x", "sm") else key for key in self._names if " " not in key]
+        return nearest(word, known) or " (`nvtarget chips` lists them)"

@@ -1,0 +1,198 @@
+"""Reading conditions, with the groups and terms that they can name."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from math import inf
+from typing import Any, NamedTuple, TypeVar
+
+from ..errors import NvtargetError, nearest, quoted
+from .conditions import SHAPE, AnyBits, AnyOf, AnySource, Condition, Matcher, Next, OneOf, Test, Within
+from .facts import FACTS, OPERAND_FACTS, OPERANDS, Domain, Fact
+from .lists import INSTRUCTION_WORDS
+from .nodes import Node, Reader, as_number
+
+T = TypeVar("T")
+
+CONDITION_WORDS = frozenset([*FACTS, *OPERANDS, "any_src", "next", "is"])
+_VALUE_NAMES = {name: True for fact in FACTS.values() if fact.domain for name in fact.domain.names}
+
+
+class Term(NamedTuple):
+    alternatives: tuple[tuple[Condition, ...], ...]
+    words: frozenset[str]
+
+
+class ConditionReader(Reader):
+    def __init__(self, faults: list[NvtargetError], chips_by_name: dict[str, frozenset[int]]) -> None:
+        super().__init__(faults)
+        self._chips_by_name = chips_by_name
+        self.every_chip = frozenset[int]().union(*chips_by_name.values())
+        self._groups: dict[str, list[str]] = {}
+        self._terms: dict[str, Term] = {}
+        self._unused_redefinitions: dict[str, Node] = {}
+
+    def define(self, groups: Node | None, terms: Node | None) -> None:
+        """Take in a file's names. They hide earlier ones, but rules that were already read do not change."""
+        for name, node in self.mapping(groups).items():
+            if name.lower() in _VALUE_NAMES:
+                self.complain(node.key, f"a group cannot have the name of a value: {quoted(name)}")
+                continue
+            members = [item for item in self.items(node) if self.choice(item, _VALUE_NAMES, "name")]
+            self._name(self._groups, node, [str(member.value).lower() for member in members])
+        for node in self.mapping(terms).values():
+            alternatives = [self.mapping(item, CONDITION_WORDS - {"is"}) for item in self.items(node)]
+            conditions = tuple(self.conditions(entries, CONDITION_WORDS) for entries in alternatives)
+            self._name(self._terms, node, Term(conditions, frozenset().union(*alternatives)))
+
+    def _name(self, names: dict[str, T], node: Node, meaning: T) -> None:
+        name = str(node.key.value).lower()
+        if names.get(name, meaning) != meaning:
+            self._unused_redefinitions[name] = node.key
+        names[name] = meaning
+
+    def check_redefinitions(self) -> None:
+        """A file that redefines a name and never uses it was hoping to change rules that it cannot."""
+        while self._unused_redefinitions:
+            name, node = self._unused_redefinitions.popitem()
+            self.complain(node, f"redefining {name} does not change the rules of other files: replace those")
+
+    def conditions(self, entries: dict[str, Node], known: Collection[str]) -> tuple[Condition, ...]:
+        """The conditions among a rule's entries. `known` has the words that its list may test."""
+        found: list[Condition] = []
+        faults = len(self.faults)
+        for word, node in entries.items():
+            if word not in CONDITION_WORDS:
+                continue
+            if word == "is":
+                new = self._term(node, known)
+            elif word not in known:
+                self.complain(node.key, f"this list cannot test `{word}`, only: {', '.join(sorted(known))}")
+                continue
+            elif word == "next":
+                new = self._next(node)
+            elif word in FACTS:
+                new = [Test("", word, self._matcher(node, FACTS[word]))]
+            else:
+                tests = self._operand(word, node)
+                new = [AnySource(tuple(tests))] if word == "any_src" else [*tests]
+            for condition in new:
+                if not _merge(found, condition) and len(self.faults) == faults:
+                    self.complain(node, f"this can never hold: nothing meets `{word}` and what comes before it")
+        return tuple(found)
+
+    def _term(self, node: Node, known: Collection[str]) -> list[Condition]:
+        names, negated = self._negation(node)
+        alternatives: list[tuple[Condition, ...]] = []
+        for name in self.items(names):
+            if term := self.choice(name, self._terms, "term"):
+                if unknown := sorted(term.words.difference(known)):
+                    self.complain(name, f"this term tests `{unknown[0]}`, which this list cannot")
+                alternatives += term.alternatives
+                self._unused_redefinitions.pop(str(name.value).lower(), None)
+        if len(alternatives) == 1 and not negated:
+            return list(alternatives[0])
+        return [AnyOf(tuple(alternatives), negated)]
+
+    def _next(self, node: Node) -> list[Condition]:
+        conditions = self.conditions(self.mapping(node, [*INSTRUCTION_WORDS, "is"]), INSTRUCTION_WORDS)
+        if any(condition.needs != SHAPE for condition in conditions):
+            self.complain(node, "the offsets and bits of the next instruction cannot be tested")
+        return [Next(conditions)]
+
+    def _operand(self, operand: str, node: Node) -> list[Test]:
+        tests: list[Any] = []
+        faults = len(self.faults)
+        for name, matcher in self.mapping(node, OPERAND_FACTS).items():
+            fact = OPERAND_FACTS[name]
+            implied = [Test(operand, "file", OneOf(fact.number_of))] if fact.number_of else []
+            for test in (*implied, Test(operand, name, self._matcher(matcher, fact))):
+                if not _merge(tests, test) and len(self.faults) == faults:
+                    self.complain(matcher, f"this can never hold: no operand of that kind has this `{name}`")
+        if not tests and len(self.faults) == faults:
+            self.complain(node, "expected facts about the operand, such as {file: const}")
+        return tests
+
+    def _negation(self, node: Node) -> tuple[Node, bool]:
+        if isinstance(node.value, dict) and list(node.value) == ["not"]:
+            return node.value["not"], True
+        return node, False
+
+    def _matcher(self, node: Node, fact: Fact) -> Matcher:
+        node, negated = self._negation(node)
+        if fact.domain:
+            values = self.values(node, fact.domain)
+            if fact.several or not negated:
+                return OneOf(values, negated)
+            return OneOf(frozenset(fact.domain.labels) - values)
+        if isinstance(node.value, dict) and list(node.value) == ["any_bits"]:
+            return AnyBits(self.number(node.value["any_bits"], 1, (1 << 64) - 1), negated)
+        outside = Within(((-inf, inf),))
+        for item in self.items(node):
+            outside &= self._range(item).complement()
+        return outside if negated else outside.complement()
+
+    def values(self, node: Node, domain: Domain) -> frozenset[Any]:
+        """What some names and groups stand for."""
+        values = set()
+        for item in self.items(node):
+            word = self.text(item).lower()
+            members = self._groups.get(word, [word])
+            self._unused_redefinitions.pop(word, None)
+            if word == "all":
+                values |= set(domain.labels)
+            elif all(member in domain.names for member in members):
+                values |= {domain.names[member] for member in members}
+            elif word in self._groups:
+                self.complain(item, f"not every member of the group {word} is a valid {domain.what}")
+            elif word:
+                hint = nearest(word, [*domain.labels.values(), *self._groups])
+                self.complain(item, f"unknown {domain.what} {quoted(item.value)}{hint}")
+        return frozenset(values)
+
+    def _range(self, node: Node) -> Within:
+        word = self.text(node)
+        first, dots, last = (part.strip() for part in word.partition(".."))
+        low = -inf if dots and not first else as_number(first)
+        high = low if not dots else as_number(last) if last else inf
+        if low is not None and high is not None and low <= high:
+            return Within(((low, high),))
+        if low is not None and high is not None:
+            self.complain(node, f"the range {word} is empty")
+        elif word:
+            self.complain(node, f"expected a number or a range such as 0..127, found {quoted(word)}")
+        return Within(())
+
+    def chips(self, node: Node | None, scope: frozenset[int]) -> frozenset[int]:
+        """The chips of `scope` that some ids, ranges of ids, names and families stand for."""
+        if node is None:
+            return scope
+        items, negated = self._negation(node)
+        ids: set[int] = set()
+        faults = len(self.faults)
+        for item in self.items(items):
+            word = self.text(item)
+            if word[:1].isalpha():
+                ids |= self.choice(item, self._chips_by_name, "chip or family") or set()
+            elif not all(end.strip().lower().startswith("0x") for end in word.split("..") if end):
+                self.complain(item, f"chip ids are hexadecimal, and begin with 0x: {quoted(word)}")
+            elif word:
+                named = {id for id in self.every_chip for a, b in self._range(item).ranges if a <= id <= b}
+                if not named and len(self.faults) == faults:
+                    self.complain(item, f"there is no chip {word}")
+                ids |= named
+        chips = scope - ids if negated else scope & ids
+        if not chips and len(self.faults) == faults:
+            self.complain(node, "this can never apply: the file covers none of these chips")
+        return chips or scope
+
+
+def _merge(conditions: list[Condition], new: Condition) -> bool:
+    """Add a condition, as one with any other test of its fact. False if nothing can then meet it."""
+    for index, old in enumerate(conditions):
+        if isinstance(old, Test) and (both := old.meet(new)):
+            conditions[index] = new = both
+            break
+    else:
+        conditions.append(new)
+    return not isinstance(new, Test) or new.matcher not in (OneOf(frozenset()), Within(()))

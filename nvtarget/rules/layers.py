@@ -1,0 +1,115 @@
+"""Reading one table file. A family's table and a user's overlay are the same thing: a layer of changes."""
+
+from __future__ import annotations
+
+import re
+from typing import Any, NamedTuple
+
+from ..errors import Location, quoted
+from .condition_reader import CONDITION_WORDS, ConditionReader
+from .conditions import AnyOf, Condition, Rule
+from .facts import CLASSES, OPS, YES_NO
+from .lists import LISTS
+from .matrix import COLUMNS, SLOT_COLUMNS, TRAITS, Cell
+from .nodes import Node, TableFile
+
+_FILE_KEYS = frozenset(["format", "extends", "chips", "add_chips", "groups", "terms", "ops", "edit", *LISTS])
+_RULE_KEYS = CONDITION_WORDS | {"rule", "chip", "then", "why"}
+_PLACES = ("before", "after", "replace", "drop")
+_MAX_SOURCES = 8
+
+# Stands in for conditions that could not be read, so that one fault does not bring on others.
+UNREADABLE: tuple[Condition, ...] = (AnyOf((), False),)
+
+
+class Edit(NamedTuple):
+    """Put `rule` first, or before, after or in place of `anchor`; or drop the anchor; or clear the list."""
+
+    list: str
+    action: str
+    anchor: str
+    rule: Rule | None
+    chips: frozenset[int]
+    location: Location
+
+
+class Layer(NamedTuple):
+    chips: frozenset[int]
+    cells: list[Cell]
+    edits: list[Edit]
+
+
+class LayerReader(ConditionReader):
+    def layer(self, file: TableFile) -> Layer:
+        entries = self.document(file, _FILE_KEYS)
+        scope = self.chips(entries.get("chips"), self.every_chip)
+        self.define(entries.get("groups"), entries.get("terms"))
+        edits = []
+        for name, node in entries.items():
+            if name in LISTS:
+                edits.append(Edit(name, "clear", "", None, scope, node.key.location))
+                edits += [self._edit(name, item, scope, restated=True) for item in self.items(node)]
+        for name, node in self.mapping(entries.get("edit"), LISTS).items():
+            edits += [self._edit(name, item, scope, restated=False) for item in self.items(node)]
+        cells = self._cells(entries.get("ops"), scope)
+        self.check_redefinitions()
+        return Layer(scope, cells, edits)
+
+    def _cells(self, rows: Node | None, scope: frozenset[int]) -> list[Cell]:
+        cells, seen = [], set()
+        for row in self.mapping(rows).values():
+            ops = self.values(row.key, OPS)
+            if ops and ops in seen:
+                self.complain(row.key, f"duplicate row {quoted(row.key.value)}")
+            seen.add(ops)
+            for column, node in self.mapping(row, COLUMNS).items():
+                chips = scope
+                value: Node | None = node
+                if isinstance(node.value, dict):
+                    needed = ["chip"] if column in TRAITS else ["chip", "then"]
+                    entries = self.mapping(node, ["chip", "then"], required=needed)
+                    chips, value = self.chips(entries.get("chip"), scope), entries.get("then")
+                meaning = self._cell_value(column, value) if value else column in TRAITS or None
+                if meaning is not None:
+                    cells.append(Cell(ops, chips, column, meaning, node.key.location))
+        return cells
+
+    def _cell_value(self, column: str, node: Node) -> Any:
+        if column in SLOT_COLUMNS:
+            return tuple(sorted({self.number(slot, 0, _MAX_SOURCES - 1) for slot in self.items(node)}))
+        if column == "class":
+            return self.choice(node, CLASSES.names, "class")
+        if column == "sources":
+            return self.number(node, 0, _MAX_SOURCES)
+        if column == "min_size":
+            return self.choice(node, {"4": 4, "8": 8}, "size")
+        return self.choice(node, YES_NO.names, "answer")
+
+    def _edit(self, list_name: str, node: Node, scope: frozenset[int], *, restated: bool) -> Edit:
+        given = node.value if isinstance(node.value, dict) else {}
+        places = [] if restated else [place for place in _PLACES if place in given]
+        if len(places) > 1:
+            self.complain(node, f"an edit has one place, not both `{places[0]}` and `{places[1]}`")
+        action = "last" if restated else places[0] if places else "first"
+        if action == "drop":
+            entries = self.mapping(node, ["chip", "why", *places])
+        else:
+            required = ["then", "why"] if action == "replace" else ["rule", "then", "why"]
+            entries = self.mapping(node, _RULE_KEYS.union(places), required)
+        anchor = self.text(entries.get(action))
+        chips = self.chips(entries.get("chip"), scope)
+        rule = None if action == "drop" else self._rule(list_name, node, entries, anchor, chips)
+        return Edit(list_name, action, anchor, rule, chips, entries.get(action, node).location)
+
+    def _rule(
+        self, list_name: str, node: Node, entries: dict[str, Node], anchor: str, chips: frozenset[int]
+    ) -> Rule:
+        faults = len(self.faults)
+        conditions = self.conditions(entries, LISTS[list_name].words)
+        if len(self.faults) > faults or not isinstance(node.value, dict) or len(entries) < len(node.value):
+            conditions = UNREADABLE
+        name = self.text(entries.get("rule")) or (anchor if "replace" in entries else "")
+        if "rule" in entries and name and not re.fullmatch(r"[\w.+-]+", name):
+            self.complain(entries["rule"], f"a rule's name is one word, such as no-gather, not {quoted(name)}")
+        answer = LISTS[list_name].answer(self, entries["then"]) if "then" in entries else None
+        return Rule(name, self.text(entries.get("why")), answer, conditions, chips, node.location)

@@ -1,0 +1,185 @@
+"""YAML as located text.
+
+Nothing is converted until its key says what it is, so `no`, `010` and `1.0` mean what the table intends.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import yaml
+
+from ..errors import Location, NvtargetError, nearest, quoted
+
+T = TypeVar("T")
+
+MAX_BYTES = 1 << 20
+MAX_DEPTH = 32
+FORMAT = 1
+
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_NUMBER = re.compile(r"-?(?:0x[0-9a-f][0-9a-f_]{0,23}|[0-9]{1,20})", re.IGNORECASE)
+
+
+class TableError(NvtargetError):
+    """Every fault of some tables, one to a line."""
+
+    def __init__(self, faults: Iterable[NvtargetError]) -> None:
+        unique = {str(fault): fault for fault in faults}.values()
+        self.faults = sorted(unique, key=lambda f: (f.location.file, f.location.line) if f.location else ("", 0))
+        super().__init__("\n".join(map(str, self.faults)))
+        self.args = (self.faults,)
+
+
+class TableFile(NamedTuple):
+    path: str
+    data: bytes
+
+    @classmethod
+    def read(cls, path: Path) -> TableFile:
+        try:
+            with path.open("rb") as file:
+                data = file.read(MAX_BYTES + 1)
+        except (OSError, ValueError) as error:
+            raise NvtargetError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
+        if len(data) > MAX_BYTES:
+            raise NvtargetError("a table file is limited to 1 MB", Location(str(path), 1))
+        return cls(str(path.absolute()), data)
+
+
+class Node:
+    """Text, a list of nodes, or a mapping from text to nodes. The values of a mapping know their `key`."""
+
+    __slots__ = ("_mark", "_path", "key", "value")
+
+    def __init__(self, value: str | list[Node] | dict[str, Node], path: str, mark: Any) -> None:
+        self.value, self._path, self._mark, self.key = value, path, mark, self
+
+    @property
+    def location(self) -> Location:
+        return Location(self._path, self._mark.line + 1, self._mark.column + 1)
+
+
+@lru_cache(64)
+def _compose(file: TableFile) -> tuple[Node, list[NvtargetError]]:
+    faults: list[NvtargetError] = []
+    events: Iterator[Any] = yaml.parse(file.data, _LOADER)
+
+    def compose(event: Any, depth: int) -> Node:
+        node = Node(getattr(event, "value", ""), file.path, event.start_mark)
+        if event.anchor or getattr(event, "tag", None):
+            faults.append(NvtargetError("anchors, aliases and tags are refused: use groups", node.location))
+        if not isinstance(event, yaml.CollectionStartEvent):
+            return node
+        if depth > MAX_DEPTH:
+            raise NvtargetError(f"nesting is limited to {MAX_DEPTH} levels", node.location)
+        node.value = children = []
+        while not isinstance(child := next(events), yaml.CollectionEndEvent):
+            children.append(compose(child, depth + 1))
+        if isinstance(event, yaml.MappingStartEvent):
+            node.value = entries = {}
+            for key, value in zip(children[::2], children[1::2], strict=True):
+                if not isinstance(key.value, str):
+                    faults.append(NvtargetError("a key must be a single word", key.location))
+                elif key.value in entries:
+                    faults.append(NvtargetError(f"duplicate key {quoted(key.value)}", key.location))
+                else:
+                    entries[key.value], value.key = value, key
+        return node
+
+    try:
+        roots = [compose(event, 1) for event in events if isinstance(event, yaml.NodeEvent)]
+    except yaml.MarkedYAMLError as error:
+        place = Node("", file.path, error.problem_mark).location
+        problem = " ".join(filter(None, [error.problem, error.context]))
+        raise TableError([*faults, NvtargetError(f"not valid YAML: {problem}", place)]) from None
+    except yaml.reader.ReaderError as error:
+        place = Location(file.path, file.data[: error.position].count(b"\n") + 1)
+        raise TableError([NvtargetError(f"not UTF-8 text: {error.reason}", place)]) from None
+    except NvtargetError as error:
+        raise TableError([*faults, error]) from None
+    roots = [root for root in roots if root.value != ""]
+    if not roots:
+        raise TableError([NvtargetError("the file is empty: begin with `format: 1`", Location(file.path, 1))])
+    faults += [NvtargetError("a table file holds one YAML document", root.location) for root in roots[1:]]
+    return roots[0], faults
+
+
+class Reader:
+    """Takes values out of nodes. A fault is noted and reading goes on, so that all are found in one run."""
+
+    def __init__(self, faults: list[NvtargetError]) -> None:
+        self.faults = faults
+
+    def complain(self, node: Node, message: str) -> None:
+        self.faults.append(NvtargetError(message, node.location))
+
+    def document(self, file: TableFile, keys: Collection[str] | None = None) -> dict[str, Node]:
+        root, faults = _compose(file)
+        self.faults += faults
+        entries = self.mapping(root, keys, required=["format"])
+        if "format" in entries and entries["format"].value != str(FORMAT):
+            self.complain(entries["format"], f"this release reads tables of format {FORMAT}")
+        return entries
+
+    def mapping(
+        self, node: Node | None, keys: Collection[str] | None = None, required: Iterable[str] = ()
+    ) -> dict[str, Node]:
+        if node is None or (node.value == "" and not required):
+            return {}
+        if not isinstance(node.value, dict):
+            self.complain(node, f"expected a mapping, found {_described(node)}")
+            return {}
+        for key in required:
+            if key not in node.value:
+                self.complain(node, f"the key `{key}` is missing")
+        if keys is None:
+            return node.value
+        for key, value in node.value.items():
+            if key not in keys:
+                split = " (quote text that has a comma in it)" if value.value == "" else ""
+                self.complain(value.key, f"unknown key {quoted(key)}{nearest(key, keys) or split}")
+        return {key: value for key, value in node.value.items() if key in keys}
+
+    def items(self, node: Node | None) -> list[Node]:
+        """A list's items. A single value stands for a list of one."""
+        return [] if node is None else node.value if isinstance(node.value, list) else [node]
+
+    def text(self, node: Node | None) -> str:
+        if node and isinstance(node.value, str) and node.value.strip():
+            return " ".join(node.value.split())
+        if node:
+            self.complain(node, f"expected a word or a number, found {_described(node)}")
+        return ""
+
+    def choice(self, node: Node | None, names: Mapping[str, T], what: str) -> T | None:
+        word = self.text(node)
+        if node and word and word.lower() not in names:
+            hint = f" (expected {', '.join(names)})" if len(names) < 8 else nearest(word, names)
+            self.complain(node, f"unknown {what} {quoted(word)}{hint}")
+        return names.get(word.lower())
+
+    def number(self, node: Node, lowest: int, highest: int) -> int:
+        word = self.text(node)
+        number = as_number(word)
+        if number is not None and lowest <= number <= highest:
+            return number
+        if word:
+            self.complain(node, f"expected a number from {lowest} to {highest}, found {quoted(word)}")
+        return lowest
+
+
+def as_number(word: str) -> int | None:
+    if not _NUMBER.fullmatch(word):
+        return None
+    return int(word.replace("_", ""), 16 if "x" in word.lower() else 10)
+
+
+def _described(node: Node) -> str:
+    if isinstance(node.value, str):
+        return quoted(node.value) if node.value else "nothing"
+    return "a list" if isinstance(node.value, list) else "a mapping"

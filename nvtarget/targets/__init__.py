@@ -1,0 +1,1 @@
+"""The three target classes: rules turned into fast answers, and into explanations."""

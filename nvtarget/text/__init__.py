@@ -1,0 +1,1 @@
+"""Reading the text form of the IR. The IR prints itself."""

@@ -1,0 +1,67 @@
+"""Lines of logs and pastes: taking off what surrounds them, and telling mistyped IR from other text."""
+
+from __future__ import annotations
+
+import re
+
+from ..ir.syntax import SUBOP_WORDS
+from ..vocabulary import Condition
+from .instructions import OPS, SIZES, TYPES
+
+_INVISIBLE = re.compile(r"\x1b\[[0-9;]*[mK]|[\ufeff\u200b]")
+# Quoting, indentation and a line number; then everything up to a comment.
+_PARTS = re.compile(r"[\s>]*+(?:([0-9]{1,9}):(?![0-9])\s*+)?((?:[^;/]++|/(?!/))*+)")
+
+_OPENERS = frozenset([*(spelling.split()[0] for spelling in OPS), *(c.value for c in Condition)])
+_VOCABULARY = _OPENERS | SUBOP_WORDS | SIZES | {"-", "#", "{", "}", "ftz", "rgba"}
+_UNMISTAKABLE = re.compile(
+    r"[$%][rpca][0-9]+\w?,?$|\w{1,3}\[(?:0x|[$%])|sv\[|BB:|BUILTIN:|\[B.{6}:|[usfb](?:8|16|32|64|96|128)$"
+)
+_OTHER_LANGUAGES = {
+    "PTX": re.compile(r"\.(?:version|target|entry|visible|reg) |(?:@!?%p\d+ )?[a-z]+(?:\.\w+)+ .*%\w"),
+    "SASS": re.compile(r"/\*[0-9a-f]{4}\*/|(?:\S+ )?[A-Z][A-Z0-9_.]+ .*\b(?:R\d+|RZ|P\d)\b"),
+}
+
+
+def split_line(line: str) -> tuple[str, str | None, int, list[str]]:
+    """The visible text of a line, its number if it has one, and the column and words of what follows."""
+    text = (line if line.isascii() and "\x1b" not in line else _INVISIBLE.sub("", line)).rstrip()
+    parts = _PARTS.match(text)
+    assert parts
+    return text, parts[1], parts.start(2) + 1, parts[2].split()
+
+
+def may_open_instruction(word: str) -> bool:
+    return word in _OPENERS or word[0] in "$%["
+
+
+def other_language(words: list[str]) -> str:
+    """A remark for a line of NVIDIA's assembly languages, which are easily taken for this one."""
+    start = " ".join(words)[:120]
+    for name, pattern in _OTHER_LANGUAGES.items():
+        if pattern.match(start):
+            return f"this looks like {name}, but nvtarget reads the IR that Mesa prints under NV50_PROG_DEBUG"
+    return ""
+
+
+def meant_as_instruction(words: list[str], numbered: bool, follows_code: bool) -> bool:
+    """Whether a line that is no instruction was meant to be one. Right after code, less evidence will do."""
+    unmistakable = [_UNMISTAKABLE.match(word) is not None for word in words]
+    if follows_code:
+        if numbered and not words[0].isupper():  # TGSI is numbered too, but in capitals.
+            return True
+        if words[0] in _OPENERS and (len(words) <= 2 or words[-1] in SIZES or any(unmistakable)):
+            return True
+        if other_language(words) or (len(words) == 1 + (words[-1] in SIZES) and _nearly_an_op(words[0])):
+            return True
+    if not any(unmistakable) or "=" in words or other_language(words):
+        return False
+    known = sum(sure or word.lower() in _VOCABULARY for word, sure in zip(words, unmistakable, strict=True))
+    typed = any(word in TYPES and sure for word, sure in zip(words, unmistakable[1:], strict=False))
+    return typed or 2 * known >= len(words)
+
+
+def _nearly_an_op(word: str) -> bool:
+    from difflib import get_close_matches  # Slow to import, and seldom needed.
+
+    return len(word) < 16 and bool(get_close_matches(word, OPS, 1, cutoff=0.74))

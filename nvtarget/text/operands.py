@@ -1,0 +1,98 @@
+"""Reading one operand. Programs repeat their operands, so each word is parsed once."""
+
+from __future__ import annotations
+
+import re
+import struct
+from functools import lru_cache
+
+from ..errors import NvtargetError, nearest, quoted
+from ..ir import Immediate, Memory, Operand, Register, Special
+from ..ir.operands import COUNT_SUFFIXES, FLOAT_FORMATS, MEMORY_LETTERS, PLAIN, REGISTER_LETTERS
+from ..vocabulary import DataType, Modifier, SystemValue
+
+_NUMBER = r"0[xX][0-9a-fA-F]{1,32}|[0-9]{1,32}"
+_INTEGER = re.compile(rf"[+-]?(?:{_NUMBER})")
+_FLOAT = re.compile(r"[+-]?(?:inf|nan|(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)")
+_REGISTER = re.compile(r"([$%])([rpca])([0-9]{1,10})([dtqlhs]?)")
+_MEMORY = re.compile(rf"(?:c([0-9]{{1,3}})|([aogslb]))(?:\[([^\]]+)\])?\[([^\]+-]+)?([+-](?:{_NUMBER}))?\]")
+_SPECIAL = re.compile(r"sv\[(\w+):([0-9]{1,3})\]|ts\[(\w+)\]", re.ASCII)
+
+_REGISTER_FILES = {letter: file for file, letter in REGISTER_LETTERS.items()}
+_MEMORY_FILES = {letter: file for file, letter in MEMORY_LETTERS.items()}
+_COUNTS = {suffix: count for count, suffix in COUNT_SUFFIXES.items()}
+
+# Mesa's six decimals lose bits. A float that fits an instruction has only its top 20 bits set.
+_SHORT_FLOAT_BITS = 20
+
+
+@lru_cache(1 << 15)
+def parse_operand(word: str, source_type: DataType, modifiers: Modifier = PLAIN) -> Operand:
+    if match := _REGISTER.fullmatch(word):
+        sigil, letter, number, suffix = match.groups()
+        return Register(
+            int(number),
+            _REGISTER_FILES[letter],
+            virtual=sigil == "%",
+            count=_COUNTS.get(suffix, 1),
+            half="" if suffix in _COUNTS else suffix,
+            modifiers=modifiers,
+        )
+    if (match := _MEMORY.fullmatch(word)) and (match[4] or match[5]):
+        bank, letter, second_index, index, offset = match.groups()
+        if offset is None and _INTEGER.fullmatch(index):
+            index, offset = None, index
+        return Memory(
+            _MEMORY_FILES[letter or "c"],
+            _integer(offset or "0"),
+            bank=int(bank or 0),
+            index=_index(index),
+            second_index=_index(second_index),
+            modifiers=modifiers,
+        )
+    if match := _SPECIAL.fullmatch(word):
+        name, component, state = match.groups()
+        if name and name not in SystemValue.__members__:
+            raise NvtargetError(f"unknown system value {name}{nearest(name, SystemValue.__members__)}")
+        return Special(state or SystemValue[name], int(component or 0), modifiers=modifiers)
+    if _INTEGER.fullmatch(word) or _FLOAT.fullmatch(word):
+        immediate = _immediate(word, source_type, modifiers)
+        immediate.bits(source_type)  # Here, so that a misfit is reported at its own column.
+        return immediate
+    raise NvtargetError(f"expected an operand such as $r0, c0[0x10] or 1, found {quoted(word)}")
+
+
+def _integer(word: str) -> int:
+    return int(word, 16 if "x" in word.lower() else 10)
+
+
+def _index(word: str | None) -> Register | Immediate | None:
+    index = parse_operand(word, DataType.U64) if word else None
+    if isinstance(index, Memory | Special):
+        raise NvtargetError(f"expected a register as the index, found {quoted(word)}")
+    return index
+
+
+def _immediate(word: str, source_type: DataType, modifiers: Modifier) -> Immediate:
+    hexadecimal = "x" in word.lower()
+    if hexadecimal and word[0] == "-" and source_type.is_float:
+        raise NvtargetError(f"hexadecimal gives a float's raw bits, which have no sign: {word}")
+    value: int | float
+    if hexadecimal or (not source_type.is_float and _INTEGER.fullmatch(word)):
+        value = _integer(word)
+    else:
+        value = _float(word, source_type)
+    return Immediate(value, raw=hexadecimal and word[0] != "-", spelling=word, modifiers=modifiers)
+
+
+def _float(word: str, source_type: DataType) -> float:
+    value = float(word)
+    if source_type.size < 4 or not source_type.is_float or len(word.partition(".")[2]) != 6:
+        return value
+    bits, step = Immediate(value).bits(source_type), 1 << 8 * source_type.size - _SHORT_FLOAT_BITS
+    below = bits - bits % step
+    for short in sorted([below, below + step], key=lambda short: abs(short - bits)):
+        (candidate,) = struct.unpack(FLOAT_FORMATS[source_type], short.to_bytes(source_type.size, "little"))
+        if f"{candidate:f}" == word:
+            return float(candidate)
+    return value

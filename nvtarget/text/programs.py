@@ -1,0 +1,227 @@
+"""Finding programs among the lines of a log or a paste."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import count
+
+import attrs
+
+from ..errors import Location, NvtargetError, quoted
+from ..ir import Block, Edge, Instruction, Program
+from ..ir.program import BLOCK_LABEL, MAX_INSTRUCTIONS
+from ..vocabulary import Stage
+from .instructions import SIZES, instruction_from
+from .lines import may_open_instruction, meant_as_instruction, other_language, split_line
+
+_HEADER = re.compile(r"(?!BB:)[A-Z_]\w*:-?[0-9]+ \((?:|(?:out|in) [^()]*)\)")
+_BLOCK = re.compile(rf"({BLOCK_LABEL}):?(?: \(([0-9]{{1,9}}) instructions?\).*| - .*)?")
+_EDGE = re.compile(rf"-> ({BLOCK_LABEL})(?: \(([a-z]+)\))?")
+_STAGES = {f"shader: MESA_SHADER_{stage.name}": stage for stage in Stage}
+_CUTS = ("...", "…", "[...]")
+
+
+def stage_line(stage: Stage) -> str:
+    """The line that tells a reader the stage of the programs after it."""
+    return next(line for line in _STAGES if _STAGES[line] is stage)
+
+
+class _BlockDraft:
+    def __init__(self, label: str | None, announced: int = 0) -> None:
+        self.label = label
+        self.announced = announced
+        self.edges: list[Edge] = []
+        self.instructions: list[Instruction] = []
+
+
+class _Draft:
+    """A program that is still being read."""
+
+    def __init__(self) -> None:
+        self.header: str | None = None
+        self.blocks = [_BlockDraft(None)]
+        self.labels: set[str] = set()
+        self.room = MAX_INSTRUCTIONS
+        self.last_number: str | None = None
+        self.sized = False
+        self.faulty = False
+
+    @property
+    def owes_instructions(self) -> bool:
+        return len(self.blocks[-1].instructions) < self.blocks[-1].announced
+
+    def finish(self, stage: Stage | None) -> Program:
+        unlabelled, *drafts = self.blocks
+        blocks = [Block(b.instructions, b.label, b.edges) for b in drafts if b.label]
+        if unlabelled.instructions or unlabelled.edges:
+            # Under a label that no branch or edge could mean.
+            taken = self.labels | {i.target for b in self.blocks for i in b.instructions}
+            taken |= {edge.target for b in self.blocks for edge in b.edges}
+            label = next(f"BB:{n}" for n in count() if f"BB:{n}" not in taken)
+            blocks.insert(0, Block(unlabelled.instructions, label, unlabelled.edges))
+        program = Program(blocks, stage)
+        return attrs.evolve(program, header=self.header) if self.header else program
+
+
+class Scanner:
+    """Turns lines into programs. A faulty program gives its errors instead, and reading goes on."""
+
+    def __init__(self, name: str, stage: Stage | None) -> None:
+        self._name = name
+        self._default_stage = self._stage = stage
+        self._found: list[Program | NvtargetError] = []
+        self._draft: _Draft | None = None
+        self._code_line = -1  # The last line of IR.
+        self._gap: list[Location] = []  # The first lines of other text since then.
+        self._lone_op: Instruction | None = None  # Such as `break`, which NIR has too.
+        self._expects_program = False
+        self._remark = ""
+
+    def scan(self, lines: Iterable[str]) -> Iterator[Program | NvtargetError]:
+        found, anything, line_number = self._found, False, 0
+        for line_number, line in enumerate(lines, 1):
+            text, number, column, words = split_line(line)
+            location = Location(self._name, line_number, column, text)
+            try:
+                if line[-1] != "\n" and self._is_cut(number, words):
+                    end = attrs.evolve(location, column=len(text) + 1)
+                    raise NvtargetError("the input is cut off in the middle of a line", end)
+                if words:
+                    self._read(number, words, location)
+            except NvtargetError as error:
+                self._reject(error)
+            if found:
+                anything = True
+                yield from found
+                found.clear()
+        if self._lone_op and not self._gap:
+            self._add(self._lone_op, None)
+        self._close()
+        yield from found
+        if not (anything or found):
+            cause = self._remark or ("none of its lines is Mesa's IR" if self._gap else "it is empty")
+            yield NvtargetError(f"no instruction in {self._name}: {cause}")
+
+    def _read(self, number: str | None, words: list[str], location: Location) -> None:
+        lone_op, self._lone_op = self._lone_op, None
+        first = words[0]
+        if may_open_instruction(first) and first not in _CUTS:
+            try:
+                insn = instruction_from(words, location)
+            except NvtargetError:
+                pass
+            else:
+                if lone_op:
+                    self._add(lone_op, None)
+                if len(words) == 1 and not number and (self._gap or not self._draft):
+                    self._lone_op = insn
+                else:
+                    self._add(insn, number).sized = words[-1] in SIZES
+                return
+        line = " ".join(words)
+        if first in _CUTS:
+            self._lone_op = lone_op
+            if self._draft:
+                self._draft.blocks[-1].announced = 0
+        elif line.startswith("shader: MESA_SHADER_"):
+            self._close()
+            self._stage, self._expects_program = _STAGES.get(line, self._default_stage), True
+            self._gap.append(location)
+        elif _HEADER.fullmatch(line):
+            self._close()
+            self._continue(location, belongs=False).header = line
+        elif block := _BLOCK.fullmatch(line):
+            self._open_block(block[1], int(block[2] or 0), location)
+        elif edge := _EDGE.fullmatch(line):
+            self._continue(location, belongs=True).blocks[-1].edges.append(Edge(edge[1], edge[2] or "tree"))
+        else:
+            self._read_other(number, words, location)
+
+    def _read_other(self, number: str | None, words: list[str], location: Location) -> None:
+        in_code = self._draft is not None and not self._gap
+        if in_code and words[0].startswith(("BB:", "->")):
+            raise NvtargetError("expected a block such as `BB:1`, or an edge such as `-> BB:1 (tree)`", location)
+        follows_code = in_code and (bool(number) or self._code_line == location.line - 1)
+        if words[0] != "EMIT:" and meant_as_instruction(words, bool(number), follows_code):
+            self._go_on(number, location)
+            if remark := other_language(words):
+                raise NvtargetError(remark, location)
+            instruction_from(words, location)  # Raises, with what was expected.
+        if len(self._gap) < 2:
+            self._gap.append(location)
+        self._remark = self._remark or other_language(words)
+
+    def _open_block(self, label: str, announced: int, location: Location) -> None:
+        if self._draft and label == self._draft.blocks[:2][-1].label and not self._draft.header:
+            self._close()  # Without headers, the first label again is the next program.
+        draft = self._continue(location, belongs=not self._draft or label not in self._draft.labels)
+        if label in draft.labels:
+            raise NvtargetError(f"there is already a block {label}", location)
+        draft.labels.add(label)
+        draft.blocks.append(_BlockDraft(label, announced))
+
+    def _add(self, insn: Instruction, number: str | None) -> _Draft:
+        assert insn.location
+        draft = self._go_on(number, insn.location)
+        draft.room -= 1
+        if draft.room == -1:
+            raise NvtargetError(f"a program is limited to {MAX_INSTRUCTIONS:,} instructions", insn.location)
+        if not draft.faulty:
+            draft.blocks[-1].instructions.append(insn)
+        return draft
+
+    def _go_on(self, number: str | None, location: Location) -> _Draft:
+        """The program of an instruction. After other text it is a new one, unless the old plainly goes on."""
+        draft, belongs = self._draft, False
+        if draft and self._gap:
+            if number and draft.last_number:
+                belongs = int(number) == int(draft.last_number) + 1
+            else:
+                wedged = location.line - self._code_line == 2 and ":" not in self._gap[0].text
+                belongs = wedged or (draft.owes_instructions and not draft.faulty)
+        draft = self._continue(location, belongs)
+        draft.last_number = number
+        return draft
+
+    def _continue(self, location: Location, belongs: bool) -> _Draft:
+        """The program of a line of IR. Other text before it was inside that program if the line `belongs`."""
+        if self._gap and self._draft:
+            if belongs:
+                stray = self._gap[0]
+                found = quoted(stray.text[stray.column - 1 :])
+                self._reject(NvtargetError(f"expected an instruction, found {found}", stray))
+            else:
+                self._close()
+        self._gap.clear()
+        self._code_line, self._expects_program = location.line, False
+        self._draft = self._draft or _Draft()
+        return self._draft
+
+    def _reject(self, error: NvtargetError) -> None:
+        self._found.append(error)
+        if self._draft:
+            self._draft.faulty = True
+
+    def _close(self) -> None:
+        draft, self._draft = self._draft, None
+        if draft and not draft.faulty and draft.room < MAX_INSTRUCTIONS:
+            self._found.append(draft.finish(self._stage))
+
+    def _is_cut(self, number: str | None, words: list[str]) -> bool:
+        """Whether a last line without a line end is only the start of what Mesa wrote."""
+        line, draft = " ".join(words), self._draft
+        if not (line or number) or line in _CUTS or line.endswith(tuple(SIZES)):
+            return False
+        if line.startswith(("MAIN:", "EMIT:", "shader: ")):
+            return True
+        is_code = bool(number or not words or may_open_instruction(words[0]))
+        if not draft or self._gap:
+            return self._expects_program and not is_code
+        if not words or line.isdigit() or line in ("B", "BB", "-"):
+            return True
+        if line.startswith(("BB:", "->")):
+            block = _BLOCK.fullmatch(line)
+            return draft.owes_instructions or (draft.sized and not (block and block[2] == "0"))
+        # Mesa ends every instruction with its size, and says how many each block has.
+        return (is_code and draft.sized) or (draft.owes_instructions and not is_code)

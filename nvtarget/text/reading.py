@@ -1,0 +1,100 @@
+"""The ways in: strings, paths and open files."""
+
+from __future__ import annotations
+
+import io
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any
+
+from ..errors import Location, NvtargetError, quoted, require
+from ..ir import Instruction, Program
+from ..vocabulary import Stage
+from .instructions import MAX_LINE, instruction_from
+from .lines import other_language, split_line
+from .programs import Scanner
+
+Source = str | os.PathLike[str] | IO[str] | IO[bytes]
+
+_TEXT = "<text>"
+# Enough for the longest instruction, with colour escapes around every word.
+_KEPT_OF_A_LINE = 16 * MAX_LINE
+
+
+def parse_instruction(text: str) -> Instruction:
+    """One instruction."""
+    lines = enumerate(map(split_line, require(text, str, "text").split("\n")), 1)
+    found = [(words, Location(_TEXT, n, column, line)) for n, (line, _, column, words) in lines if words]
+    if len(found) != 1:
+        raise NvtargetError(f"expected one instruction, found {len(found)} lines")
+    words, location = found[0]
+    try:
+        return instruction_from(words, location)
+    except NvtargetError as error:
+        raise NvtargetError(other_language(words) or error.message, error.location) from None
+
+
+def parse_program(text: str, stage: Stage | None = None) -> Program:
+    """One program. `stage` applies unless the text names one."""
+    program, *others = read_programs(io.StringIO(require(text, str, "text"), newline=None), stage)
+    if others:
+        raise NvtargetError(f"expected one program, found {1 + len(others)}: use read_programs")
+    return program
+
+
+def read_programs(path_or_file: Source, stage: Stage | None = None) -> Iterator[Program]:
+    """The programs of a log, one at a time. After an error, `next()` goes on with the rest of the log."""
+    if stage is not None:
+        require(stage, Stage, "stage")
+    return map(_unless_error, programs_and_errors(path_or_file, stage))
+
+
+def _unless_error(found: Program | NvtargetError) -> Program:
+    if isinstance(found, NvtargetError):
+        raise found
+    return found
+
+
+def programs_and_errors(source: Source, stage: Stage | None) -> Iterator[Program | NvtargetError]:
+    is_path = isinstance(source, str | os.PathLike)
+    name = str(source if is_path else getattr(source, "name", _TEXT))
+    try:
+        if isinstance(source, str | os.PathLike):
+            with Path(source).open("rb") as file:
+                yield from _scan(file, name, stage)
+        elif hasattr(source, "readline"):
+            yield from _scan(source, name, stage)
+        else:
+            yield NvtargetError(f"expected a path or an open file, not {quoted(source)}")
+    except (OSError, ValueError) as error:
+        yield NvtargetError(f"cannot read {name[:200]}: {getattr(error, 'strerror', None) or error}")
+    except NvtargetError as error:
+        yield error
+
+
+def _scan(file: IO[Any], name: str, stage: Stage | None) -> Iterator[Program | NvtargetError]:
+    # Other programs write to the same log, in any encoding; IR itself is ASCII.
+    binary = isinstance(file.read(0), bytes)
+    text = io.TextIOWrapper(file, encoding="utf-8", errors="replace") if binary else file
+    try:
+        yield from Scanner(name, stage).scan(_lines(text, name))
+    finally:
+        if text is not file and isinstance(text, io.TextIOWrapper) and not text.closed:
+            text.detach()  # The file is the caller's to close.
+
+
+def _lines(file: IO[str], name: str) -> Iterator[str]:
+    number = 0
+    while line := file.readline(_KEPT_OF_A_LINE):
+        number += 1
+        if "\0" in line:
+            raise NvtargetError("this is a binary or UTF-16 file, not UTF-8 text", Location(name, number))
+        if len(line) == _KEPT_OF_A_LINE:
+            rest = line
+            while rest and rest[-1] != "\n":
+                rest = file.readline(_KEPT_OF_A_LINE)
+            if not split_line(line)[3] and "//" not in line and ";" not in line:
+                raise NvtargetError(f"a line is limited to {MAX_LINE:,} characters", Location(name, number))
+            line += "\n"
+        yield line

@@ -1,0 +1,269 @@
+# Names that every table and overlay can use, and the rules that hold until a family says otherwise.
+# In each list the first rule whose conditions all hold gives the answer.
+format: 1
+extends: opcodes
+
+groups:
+  float: [F16, F32, F64]
+  int32: [U32, S32]
+  wide: [U64, S64, F64, B96, B128]
+  registers: [gpr, pred, flags]
+  sets: [SET, SET_AND, SET_OR, SET_XOR]
+  # The ops that cannot take the zero register in place of a real one.
+  no_zero_reg: [NOP, PHI, UNION, SPLIT, MERGE, EXPORT, STORE,
+                TEX, TXB, TXL, TXF, TXQ, TXD, TXG, TXLQ, TEXCSAA, TEXPREP,
+                SULDB, SULDP, SUSTB, SUSTP, SUREDB, SUREDP, SULEA, SUQ]
+
+terms:
+  integer: {dtype: {not: float}}
+  double: [{dtype: F64}, {stype: F64}]
+  int_mul: {op: [MUL, MAD], dtype: {not: float}}
+  predicate_io: [{dst0: {file: pred}}, {src0: {file: pred}}]
+
+# --- Modifiers -----------------------------------------------------------------------------------------
+
+# isModSupported
+mod_supported:
+  - rule: int-op
+    is: integer
+    op: {not: [ABS, NEG, CVT, CEIL, FLOOR, TRUNC, AND, OR, XOR, ADD, SUB, SET]}
+    then: refuse
+    why: This op takes no modifiers when its result is an integer.
+  - rule: int-set
+    is: integer
+    op: SET
+    stype: {not: F32}
+    then: refuse
+    why: A comparison with an integer result takes modifiers only when it compares f32.
+  - rule: src1-negated
+    is: integer
+    op: [ADD, SUB]
+    slot: 0
+    src1: {mod: neg}
+    then: refuse
+    why: The integer adder negates at most one source, and source 1 is negated already.
+  - rule: src0-negated
+    is: integer
+    op: ADD
+    slot: 1..
+    src0: {mod: neg}
+    then: refuse
+    why: The integer adder negates at most one source, and source 0 is negated already.
+  - rule: int-sub-first
+    is: integer
+    op: SUB
+    slot: 0
+    then: allow
+    why: Mesa lets source 0 of an integer sub take any modifier, without looking at the matrix.
+  - rule: slot-mod
+    listed: no
+    then: refuse
+    why: The matrix does not list these modifiers for this source.
+  - rule: encodable
+    then: allow
+    why: The matrix lists these modifiers for this source.
+
+# isSatSupported
+sat_supported:
+  - rule: convert
+    op: CVT
+    then: allow
+    why: Every conversion can clamp its result.
+  - rule: no-sat-bit
+    trait: {not: sat}
+    then: refuse
+    why: The matrix gives this op no saturation.
+  - rule: sat-f32
+    dtype: F32
+    then: allow
+    why: The op can clamp an f32 result.
+  - rule: sat-type
+    then: refuse
+    why: The op cannot clamp a result of this type.
+
+# mayPredicate
+may_predicate:
+  - rule: guarded
+    predicated: yes
+    then: refuse
+    why: An instruction has room for one guard, and this one has it.
+  - rule: unpredicable
+    trait: {not: predicable}
+    then: refuse
+    why: The matrix says that this op cannot be guarded.
+  - rule: predicable
+    then: allow
+    why: The matrix says that this op can be guarded.
+
+# --- What only some families have ----------------------------------------------------------------------
+
+# canDualIssue
+dual_issue:
+  - rule: single-issue
+    then: refuse
+    why: Mesa pairs instructions only on Kepler.
+
+# isBarrierRequired
+barrier_required:
+  - rule: scoreboard
+    then: no
+    why: Before Maxwell the hardware itself waits for slow results.
+
+# isReuseSupported
+reuse_supported:
+  - rule: no-reuse-cache
+    then: no
+    why: The operand reuse cache came with Maxwell.
+
+# getReadLatency
+read_latency:
+  - rule: read-at-issue
+    then: 0
+    why: Nothing has to wait for this instruction to read its sources.
+
+# --- Files ---------------------------------------------------------------------------------------------
+
+# getFileSize, in the units of getFileUnit
+file_size:
+  - rule: constant-bank
+    file: const
+    then: 0x10000
+    why: A constant bank holds 64 KiB.
+  - rule: address-space
+    file: [global, buffer]
+    then: 0xffff_ffff
+    why: An offset into global memory has 32 bits.
+  - rule: shared-memory
+    file: shared
+    then: 0x4000
+    why: Mesa counts on 16 KiB of shared memory.
+  - rule: local-memory
+    file: local
+    then: 0xc000
+    why: Mesa counts on 48 KiB of local memory.
+  - rule: empty
+    then: 0
+    why: The chip has no storage in this file.
+
+# The second limit on getFileSize: what all the threads of a block have between them.
+shared_by_threads:
+  - rule: unshared
+    then: none
+    why: The size of this file does not depend on the number of threads.
+
+# nativeFile
+native_file:
+  - rule: native
+    then: same
+    why: The file stands for itself.
+
+# --- Finished code -------------------------------------------------------------------------------------
+# The queries say what an optimiser may fold. Finished code has a few more forms, which `check` finds here.
+
+# Legal although isOpSupported refuses.
+legal_op:
+  - rule: as-queried
+    then: no
+    why: isOpSupported decides.
+
+# Legal although isModSupported refuses.
+legal_modifier:
+  - rule: inverted-predicate
+    here: {file: pred, mod: {not: [neg, abs, sat]}}
+    then: yes
+    why: Wherever a predicate is read, a bit can invert it.
+  - rule: as-queried
+    then: no
+    why: isModSupported decides.
+
+# Legal although insnCanLoad refuses.
+legal_source:
+  - rule: address
+    op: [LOAD, STORE, ATOM, CCTL, VFETCH, AFETCH, EXPORT, LINTERP, PINTERP, RDSV]
+    slot: 0
+    then: yes
+    why: Source 0 is the address that the op works on.
+  - rule: mov-immediate
+    op: MOV
+    here: {file: imm}
+    then: yes
+    why: A mov has room for any immediate.
+  - rule: immediate-selector
+    op: [PFETCH, VOTE]
+    slot: 0
+    here: {file: imm}
+    then: yes
+    why: The source is a field of the instruction.
+  - rule: barrier-fields
+    op: BAR
+    slot: 0..1
+    here: {file: imm}
+    then: yes
+    why: The barrier's number and its thread count can be fields of the instruction.
+  - rule: shuffle-fields
+    op: SHFL
+    slot: 1..2
+    here: {file: imm}
+    then: yes
+    why: The lane and the clamp can be fields of the instruction.
+  - rule: shift-field
+    op: SHLADD
+    slot: 1
+    here: {file: imm}
+    then: yes
+    why: The shift count is a field of the instruction.
+  - rule: clamp-field
+    op: SUCLAMP
+    slot: 2
+    here: {file: imm}
+    then: yes
+    why: The coordinate's offset is a field of the instruction.
+  - rule: as-queried
+    then: no
+    why: insnCanLoad decides.
+
+# Where a result can go.
+legal_result:
+  - rule: to-register
+    file: [gpr, pred, flags, address, thread_state]
+    then: allow
+    why: Results go to registers.
+  - rule: to-memory
+    then: refuse
+    why: A result cannot go straight to this file; write a register, then store or export it.
+
+legal_guard:
+  - rule: unpredicable
+    trait: {not: predicable}
+    then: refuse
+    why: The matrix says that this op cannot be guarded.
+  - rule: predicable
+    then: allow
+    why: The matrix says that this op can be guarded.
+
+enough_sources:
+  - rule: missing-source
+    class: [move, arith, logic, shift, compare, convert, sfu, bitfield]
+    op: {not: POPCNT}  # Maxwell's has no mask.
+    missing_sources: yes
+    then: refuse
+    why: An arithmetic op needs every source that the matrix gives it.
+  - rule: enough
+    then: allow
+    why: The op has the sources that it needs.
+
+# The multiple at which a run of `count` registers must start.
+register_alignment:
+  - rule: pair
+    file: gpr
+    count: 2
+    then: 2
+    why: A pair of registers starts at an even number.
+  - rule: quad
+    file: gpr
+    count: 3..4
+    then: 4
+    why: Three or four registers start at a multiple of 4.
+  - rule: anywhere
+    then: 1
+    why: This register can have any number.
