@@ -295,12 +295,12 @@ last_register:
   - {rule: one-carry,      file: flags, then: 0,    why: There is one flags register.}
   - {rule: no-such-file,                then: none, why: From Fermi on addresses are in general registers.}
 
-# The register that always reads the same, and takes no part in a budget or a dependence.
+# Registers that always read the same, and so count in no budget and no dependence.
 constant_register:
-  - {rule: zero-63,  chip: ..0xe9, file: gpr,  then: 63,   why: The last register reads as zero.}
-  - {rule: zero-255,               file: gpr,  then: 255,  why: The last register reads as zero.}
-  - {rule: always-true,            file: pred, then: 7,    why: The last predicate reads as true.}
-  - {rule: no-constant,                        then: none, why: Every register of this file holds a value.}
+  - {rule: zero-63,  chip: ..0xe9, file: gpr,  index: 63,  then: yes, why: The last register reads as zero.}
+  - {rule: zero-255, chip: 0xea.., file: gpr,  index: 255, then: yes, why: The last register reads as zero.}
+  - {rule: always-true,            file: pred, index: 7,   then: yes, why: The last predicate reads as true.}
+  - {rule: holds-a-value, then: no, why: The register holds what was written to it.}
 
 edit:
   mod_supported:

@@ -344,10 +344,22 @@ last_register:
   - {rule: last-of-four, file: [flags, address], then: 3,    why: Mesa has four flags and four address registers.}
   - {rule: no-such-file,                         then: none, why: Tesla has flags in place of predicates.}
 
-# The register that always reads the same, and takes no part in a budget or a dependence.
+# Registers that always read the same, and so count in no budget and no dependence.
 constant_register:
-  - {rule: zero, file: gpr, then: 127,  why: Mesa never allocates the last register and reads it as zero.}
-  - {rule: no-constant,     then: none, why: Every register of this file holds a value.}
+  - rule: zero
+    file: gpr
+    index: 127
+    then: yes
+    why: Mesa never allocates the last register, and reads it as zero.
+  - rule: short-zero
+    file: gpr
+    index: 63
+    written: no
+    then: yes
+    why: A register that a program does not have reads as zero, and this one fits the short encodings.
+  - rule: holds-a-value
+    then: no
+    why: The register holds what was written to it.
 
 edit:
   may_predicate:

@@ -200,7 +200,7 @@ FACTS = {
     "same_class": Fact(lambda q: q.row.info.op_class is q.next.row.info.op_class, YES_NO),
     "same_file": Fact(_same_file, YES_NO),
     "sysval": _given("sysval", SYSTEM_VALUES),
-    **{name: _given(name, YES_NO) for name in ("dependent", "tied", "barrier")},
+    **{name: _given(name, YES_NO) for name in ("dependent", "tied", "barrier", "written")},
     **{name: _given(name) for name in ("index", "exponent", "count", "latency", "builtin")},
 }
 

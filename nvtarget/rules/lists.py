@@ -96,7 +96,7 @@ TARGET_LISTS = {
     "legal_guard": _list(_yes_no, _INSN),
     "enough_sources": _list(_yes_no, _INSN),
     "last_register": _list(_size_or_none, "file"),
-    "constant_register": _list(_size_or_none, "file"),
+    "constant_register": _list(_yes_no, "file index written"),
     "register_alignment": _list(_number(1, 4), "file count"),
 }
 # Families with control codes have these too.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from ..ir import Instruction
+from ..ir import Instruction, Register
 from ..vocabulary import Op, Stage
 from .chips import Chip
 from .conditions import SHAPE, Condition, Rule, mentions
@@ -71,6 +71,11 @@ class Rulebook:
     def constant(self, list_name: str, **parts: Any) -> Any:
         """The answer to a question about the chip itself."""
         return self.decide(list_name, Question(**parts)).answer
+
+    def is_constant(self, register: Register, written: bool = True) -> bool:
+        """Whether a register always reads the same. `written` says if the program might write it."""
+        given = ("index", register.number), ("written", written)
+        return not register.virtual and bool(self.constant("constant_register", file=register.file, given=given))
 
     def _plan(self, list_name: str, question: Question) -> _Plan:
         steps = []

@@ -33,8 +33,8 @@ class Timing(NamedTuple):
 
 def timing(book: Rulebook, insn: Instruction) -> tuple[Timing, int]:
     """An instruction's timing, and what it needs besides the shape."""
-    variable = _variable(book, insn)
-    delays = {file: _result_delay(book, insn, file) for file in REGISTER_LETTERS}
+    variable = variable_latency(book, insn)
+    delays = {file: result_delay(book, insn, file) for file in REGISTER_LETTERS}
     early = {file: book.about("early_read", insn, file=file) for file in REGISTER_LETTERS}
     plain = [book.about(name, insn) for name in Timing._fields[4:]]
     record = Timing(
@@ -56,32 +56,30 @@ def _given(book: Rulebook, list_name: str, insn: Instruction, fact: str, source:
     return decision._replace(answer=answer, needs=max(decision.needs, other.needs))
 
 
-def _variable(book: Rulebook, insn: Instruction) -> Decision:
+def variable_latency(book: Rulebook, insn: Instruction) -> Decision:
     return _given(book, "variable_latency", insn, "barrier", "barrier_required")
 
 
-def _result_delay(book: Rulebook, insn: Instruction, file: DataFile) -> Decision:
+def result_delay(book: Rulebook, insn: Instruction, file: DataFile) -> Decision:
     return _given(book, "result_delay", insn, "latency", "latency", file=file)
 
 
 def _distances(book: Rulebook, producer: Instruction, consumer: Instruction) -> Iterator[Decision]:
     def real(registers: frozenset[Register]) -> frozenset[Register]:
-        return frozenset(
-            r for r in registers if r.virtual or r.number != book.constant("constant_register", file=r.file)
-        )
+        return frozenset(register for register in registers if not book.is_constant(register))
 
     read, rewritten = real(producer.writes & consumer.reads), real(producer.writes & consumer.writes)
-    if _variable(book, producer).answer:
+    if variable_latency(book, producer).answer:
         sources = frozenset(whole for register in producer._read(guard=False) for whole in register._whole())
         if read or rewritten or real(sources & consumer.writes):
             yield book.decide("barrier_delay", Question())
         return
     for file in REGISTER_LETTERS:
         if any(register.file is file for register in read):
-            delay, early = _result_delay(book, producer, file), book.about("early_read", consumer, file=file)
+            delay, early = result_delay(book, producer, file), book.about("early_read", consumer, file=file)
             yield (early if early.answer else delay)._replace(answer=delay.answer + early.answer)
         elif any(register.file is file for register in rewritten):
-            delay = _result_delay(book, producer, file)
+            delay = result_delay(book, producer, file)
             yield delay._replace(answer=max(0, delay.answer - timing(book, consumer)[0].overlap[file]))
 
 

@@ -1,0 +1,156 @@
+"""Barriers for steps in their final order: which each one sets, and which it waits for."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from heapq import heappop, heappush
+from itertools import combinations
+from typing import NamedTuple
+
+from ..ir.control import BARRIERS
+from ..vocabulary import Op
+from .listing import Listing, Path, Step
+
+
+class Barriers(NamedTuple):
+    """By position: the barrier that a step sets for its results and for its sources, and its wait mask."""
+
+    write: list[int | None]
+    read: list[int | None]
+    wait: list[int]
+
+
+class _Group:
+    """Results and sources that share a barrier: it is set at `start` and first waited for at `need`."""
+
+    def __init__(self, start: int, need: int, release: int, numbers: list[int | None]) -> None:
+        self.start, self.need, self.release = start, need, release
+        self.members = [(numbers, start)]
+
+    def absorb(self, other: _Group) -> None:
+        self.start, self.need = min(self.start, other.start), min(self.need, other.need)
+        self.release = max(self.release, other.release)
+        if len(self.members) < len(other.members):
+            self.members, other.members = other.members, self.members
+        self.members += other.members
+
+
+def assign_barriers(listing: Listing, steps: Sequence[Step], times: Sequence[int], paths: list[Path]) -> Barriers:
+    """`times` has the cycle in which each step would issue if there were barriers enough."""
+    barriers = Barriers([None] * len(steps), [None] * len(steps), [0] * len(steps))
+    free_from = [0] * BARRIERS
+    for group in sorted(_share(steps, times, barriers), key=lambda group: group.start):
+        # The one that has been free longest is the least likely to be pending on another path.
+        number = free_from.index(min(free_from))
+        if free_from[number] == group.start > 0:
+            barriers.wait[group.start] |= 1 << number
+        free_from[number] = group.need
+        for numbers, position in group.members:
+            numbers[position] = number
+    _add_waits(listing, steps, paths, barriers)
+    return barriers
+
+
+def _needs(steps: Sequence[Step]) -> dict[int, tuple[int, int]]:
+    """For each variable step, the first later one to need its results, and to overwrite its sources."""
+    never = len(steps)
+    touched: dict[int, int] = {}
+    written: dict[int, int] = {}
+    call = exit = never
+    needs = {}
+    for position in reversed(range(never)):
+        insn, timing, reads, sources, writes = steps[position]
+        if timing.variable:
+            needs[position] = (
+                min([call, exit, *[touched.get(register, never) for register in writes]]),
+                min([call, exit if timing.outlives_exit else never, *[written.get(r, never) for r in sources]]),
+            )
+        for register in reads:
+            touched[register] = position
+        for register in writes:
+            touched[register] = written[register] = position
+        if insn.op is Op.CALL:
+            call = position
+        elif insn.op is Op.EXIT:
+            exit = position
+    return needs
+
+
+def _share(steps: Sequence[Step], times: Sequence[int], barriers: Barriers) -> list[_Group]:
+    """Group what is in flight so that no more groups than barriers are ever open, at the least delay."""
+    deadlines = [*times, 1 << 60]
+    closed: list[_Group] = []
+    open_: list[_Group] = []
+    for position, (result_need, source_need) in reversed(_needs(steps).items()):
+        step, now = steps[position], times[position]
+        closed += [group for group in open_ if group.need <= position]
+        open_ = [group for group in open_ if group.need > position]
+        if step.writes:
+            open_.append(_Group(position, result_need, now + step.timing.write_release, barriers.write))
+        # The wait for its results covers a step's sources too, if it comes soon enough.
+        if step.sources and (not step.writes or source_need < result_need):
+            open_.append(_Group(position, source_need, now + step.timing.read_release, barriers.read))
+        while len(open_) > BARRIERS:
+            open_.sort(key=lambda group: group.need)
+            delay, first, second = min(
+                (max(a.release, b.release) - deadlines[a.need], i, j)
+                for (i, a), (j, b) in combinations(enumerate(open_), 2)
+            )
+            oldest = min(open_, key=lambda group: group.release if group.start < position else 1 << 60)
+            if max(oldest.release - now, 0) < delay and all(p < position for _, p in oldest.members[-2:]):
+                oldest.need = position  # Waiting for it here, early, costs less than sharing.
+                closed.append(oldest)
+                open_.remove(oldest)
+            else:
+                open_[first].absorb(open_.pop(second))
+    return closed + open_
+
+
+# What a barrier holds is a set of registers as bits: those being written, being read, and needed by an exit.
+_Held = tuple[int, int, bool]
+_NOTHING: _Held = (0, 0, False)
+
+
+def _add_waits(listing: Listing, steps: Sequence[Step], paths: list[Path], barriers: Barriers) -> None:
+    """Follow every path, and wait wherever a step meets a register that a barrier holds."""
+    entries = [[_NOTHING] * BARRIERS for _ in paths]
+    queue, queued = list(range(len(paths))), set(range(len(paths)))
+    while queue:
+        queued.remove(index := heappop(queue))
+        held = list(entries[index])
+        for position in range(paths[index].start, paths[index].stop):
+            _pass(listing, steps[position], position, held, barriers)
+        for successor in paths[index].successors:
+            merged = [(a[0] | b[0], a[1] | b[1], a[2] or b[2]) for a, b in zip(held, entries[successor], strict=True)]
+            if merged != entries[successor]:
+                entries[successor] = merged
+                if successor not in queued:
+                    queued.add(successor)
+                    heappush(queue, successor)
+
+
+def _bits(registers: tuple[int, ...]) -> int:
+    bits = 0
+    for register in registers:
+        bits |= 1 << register
+    return bits
+
+
+def _pass(listing: Listing, step: Step, position: int, held: list[_Held], barriers: Barriers) -> None:
+    op, writes = step.insn.op, _bits(step.writes)
+    if op is Op.CALL and listing.callee_waits(step.insn):
+        held[:] = [_NOTHING] * BARRIERS
+    touches, overwrites = (-1, -1) if op is Op.CALL else (_bits(step.reads) | writes, writes)
+    wait = barriers.wait[position]
+    for number, (results, sources, outlives) in enumerate(held):
+        if results & touches or sources & overwrites or (outlives and op is Op.EXIT) or wait >> number & 1:
+            wait |= 1 << number
+            held[number] = _NOTHING
+    barriers.wait[position] = wait
+    if step.timing.variable:
+        write, read = barriers.write[position], barriers.read[position]
+        if write is not None:
+            held[write] = (held[write][0] | writes, held[write][1], True)
+        if step.sources and (number := write if read is None else read) is not None:
+            results, sources, outlives = held[number]
+            held[number] = (results, sources | _bits(step.sources), outlives or step.timing.outlives_exit)

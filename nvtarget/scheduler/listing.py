@@ -1,0 +1,125 @@
+"""A program as the scheduler and the hazard checker both see it: a flat list of steps, and its paths."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+from ..errors import NvtargetError, require
+from ..ir import ControlCode, Instruction, Program, Register
+from ..ir.operands import REGISTER_LETTERS
+from ..rules.rulebook import Rulebook
+from ..targets.distances import Timing
+from ..targets.target import Target, TargetGM107
+from ..vocabulary import DataFile, Op
+
+_JUMPS = frozenset([Op.BRA, Op.BREAK, Op.CONT, Op.JOIN, Op.RET, Op.EXIT])
+
+# A register is a small integer, whose remainder by len(FILES) is its file.
+FILES = list(REGISTER_LETTERS)
+
+
+def register_name(register: int) -> str:
+    return str(Register(register // len(FILES), FILES[register % len(FILES)]))
+
+
+@lru_cache(1 << 12)
+def _register_ids(book: Rulebook, first: int, file: DataFile, count: int) -> tuple[int, ...]:
+    numbers = [n for n in range(first, first + count) if not book.is_constant(Register(n, file))]
+    return tuple(number * len(FILES) + FILES.index(file) for number in numbers)
+
+
+class Step(NamedTuple):
+    """`sources` is `reads` without the guard. Registers that always read the same are left out."""
+
+    insn: Instruction
+    timing: Timing
+    reads: tuple[int, ...]
+    sources: tuple[int, ...]
+    writes: tuple[int, ...]
+
+
+class Path(NamedTuple):
+    """Steps `start` to `stop`, which run straight through, and the paths that can come next."""
+
+    start: int
+    stop: int
+    successors: list[int]
+
+
+class Listing:
+    def __init__(self, program: Program, target: Target) -> None:
+        require(program, Program, "program")
+        require(target, Target, "target")
+        if not isinstance(target, TargetGM107):
+            raise NvtargetError(f"{target.chip} has no control codes: they begin with Maxwell")
+        self.program, self._book = program, target._book
+        self.barrier_delay: int = self._book.constant("barrier_delay")
+        self._long_stall: int = self._book.constant("long_stall")
+        self._long_stall_without_yield: int = self._book.constant("long_stall_without_yield")
+        self.steps = [self._step(insn, target._timing(insn)) for insn in program.instructions]
+
+    def _step(self, insn: Instruction, timing: Timing) -> Step:
+        sources = self._ids(insn._read(guard=False), insn)
+        reads = sources + self._ids([insn.guard], insn) if insn.guard else sources
+        return Step(insn, timing, reads, sources, self._ids([r for r in insn.results if type(r) is Register], insn))
+
+    def _ids(self, registers: Iterable[Register], insn: Instruction) -> tuple[int, ...]:
+        ids: tuple[int, ...] = ()
+        for register in registers:
+            if register.virtual:
+                message = f"{register._word(insn.type)} is a virtual register: control codes need allocated ones"
+                raise NvtargetError(message, insn.location)
+            ids += _register_ids(self._book, register.number, register.file, register.count)
+        return ids
+
+    def codes(self) -> list[ControlCode]:
+        """The codes that the program has: one for each instruction, or none at all."""
+        codes = [step.insn.control for step in self.steps if step.insn.control]
+        if 0 < len(codes) < len(self.steps):
+            bare = next(step.insn for step in self.steps if not step.insn.control)
+            message = f"`{bare}` has no control code, but others do: give every instruction one, or none"
+            raise NvtargetError(message, bare.location)
+        return codes
+
+    def required_codes(self) -> list[ControlCode]:
+        if self.steps and not self.codes():
+            raise NvtargetError("the program has no control codes: schedule it first", self.steps[0].insn.location)
+        return self.codes()
+
+    def counted_stall(self, code: ControlCode) -> int:
+        if code.yields or code.stall < self._long_stall:
+            return code.stall
+        return min(code.stall, self._long_stall_without_yield)
+
+    def callee_waits(self, call: Instruction) -> bool:
+        """Whether every thread that meets this call waits for all barriers inside it."""
+        kind, _, number = (call.target or "").partition(":")
+        given = (("builtin", int(number) if kind == "BUILTIN" else None),)
+        return not call.guard and bool(self._book.constant("callee_waits", given=given))
+
+    def paths(self) -> list[Path]:
+        """The listing, cut after each jump and before each block. Reordering leaves this as it is."""
+        paths: list[Path] = []
+        first_path: dict[str, int] = {}
+        jumps: list[tuple[Path, list[str]]] = []
+        position = 0
+        for block in self.program.blocks:
+            first_path[block.label], start = len(paths), position
+            for insn in block.instructions:
+                position += 1
+                if is_jump(insn):
+                    paths.append(Path(start, position, [len(paths) + 1] if insn.guard else []))
+                    jumps.append((paths[-1], [insn.target] if insn.target else [e.target for e in block.edges]))
+                    start = position
+            if start < position or not block.instructions:
+                paths.append(Path(start, position, [len(paths) + 1]))
+        paths.append(Path(position, position, []))
+        for path, labels in jumps:
+            path.successors.extend(first_path[label] for label in labels if label in first_path)
+        return paths
+
+
+def is_jump(insn: Instruction) -> bool:
+    return insn.op in _JUMPS
