@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from operator import attrgetter
-from typing import Self
+from typing import Any, Self
 
 import attrs
 
@@ -51,7 +51,9 @@ def _operands(operands: Iterable[Operand]) -> tuple[Operand, ...]:
     try:
         return tuple(operands)
     except TypeError:
-        raise NvtargetError(f"results and sources are sequences of operands, not {quoted(operands)}") from None
+        raise NvtargetError(
+            f"results and sources are sequences of operands, not {quoted(operands)}"
+        ) from None
 
 
 def _words(words: Iterable[str]) -> tuple[str, ...]:
@@ -91,7 +93,15 @@ class Instruction(Node):
         try:
             operands = [o._shape or o._shape_as(source_type) for o in self.results + self.sources]
             shape = intern_shape(
-                self.op, self.type, source_type, self.saturate, guarded, self.join, self.subops, len(self.results), *operands
+                self.op,
+                self.type,
+                source_type,
+                self.saturate,
+                guarded,
+                self.join,
+                self.subops,
+                len(self.results),
+                *operands,
             )
         except (AttributeError, TypeError):
             raise NvtargetError(self._wrong_arguments()) from None
@@ -140,6 +150,21 @@ class Instruction(Node):
         s = self._slot(s)
         return attrs.evolve(self, sources=(*self.sources[:s], operand, *self.sources[s + 1 :]))
 
+    def with_registers(self, new: Mapping[Register, Register]) -> Self:
+        """The same instruction with registers renamed, in addresses and the guard too. Modifiers stay."""
+
+        def renamed(operand: Any) -> Any:
+            if isinstance(operand, Memory):
+                return attrs.evolve(
+                    operand, index=renamed(operand.index), second_index=renamed(operand.second_index)
+                )
+            if isinstance(operand, Register) and (plain := operand.with_modifiers(PLAIN)) in new:
+                return require(new[plain], Register, "a new register").with_modifiers(operand.modifiers)
+            return operand
+
+        results, sources = map(renamed, self.results), map(renamed, self.sources)
+        return attrs.evolve(self, results=results, sources=sources, guard=renamed(self.guard))
+
     def _slot(self, s: int) -> int:
         if not 0 <= require(s, int, "the source index") < len(self.sources):
             raise NvtargetError(f"there is no source {quoted(s)}: `{self}` has {len(self.sources)}, from 0")
@@ -167,7 +192,9 @@ class Instruction(Node):
         return [register for operand in sources for register in operand._registers()]
 
     def _identity(self) -> tuple[object, ...]:
-        sources = [(s.bits(self.source_type), s.modifiers) if type(s) is Immediate else s for s in self.sources]
+        sources = [
+            (s.bits(self.source_type), s.modifiers) if type(s) is Immediate else s for s in self.sources
+        ]
         return (_all_but_sources(self), *sources)
 
     def __eq__(self, other: object) -> bool:

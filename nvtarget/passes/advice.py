@@ -33,7 +33,9 @@ def message(insn: Instruction, refusal: Refusal, legality: Legality) -> str:
         modifiers = " ".join(modifier_words(source.modifiers))
         fix = f"apply {modifiers} with an instruction of its own"
         return f"source {refusal.slot} of {op}, {_name(source, insn)}, cannot take {modifiers}: {fix}"
-    return f"source {refusal.slot} of {op} cannot be {_name(source, insn)}: {_fix(insn, refusal.slot, legality)}"
+    return (
+        f"source {refusal.slot} of {op} cannot be {_name(source, insn)}: {_fix(insn, refusal.slot, legality)}"
+    )
 
 
 def stages_that_allow(insn: Instruction, slot: int, legality: Legality) -> list[Stage]:
@@ -47,15 +49,19 @@ def _name(source: Operand, insn: Instruction) -> str:
 def _fix(insn: Instruction, slot: int, legality: Legality) -> str:
     source = insn.sources[slot]
     if legality.stage is None and (stages := stages_that_allow(insn, slot, legality)):
-        return f"that is legal only in {', '.join(s.value for s in stages)} shaders; give the stage with --stage"
+        return (
+            f"that is legal only in {', '.join(s.value for s in stages)} shaders; give the stage with --stage"
+        )
     swapped = commuted(insn, legality.target) if slot < 2 and source.file in _NOUNS else None
     if swapped and not legality.refusals(swapped):
-        plain = swapped.op is insn.op and swapped.comparison is insn.comparison and swapped.subops == insn.subops
+        plain = swapped.op is insn.op and swapped.comparison is insn.comparison
         how = "" if plain and swapped.sources[2:] == insn.sources[2:] else f", as in `{swapped}`"
         return f"{_NOUNS[source.file]} fits source {1 - slot}; swap the sources{how}"
     if isinstance(source, Immediate) and (widths := _widths(insn, slot, source, legality)):
         needs, has = widths
-        return f"{_name(source, insn)} needs {needs} bits, and {insn.op.value} has {has}; mov it to a register"
+        return (
+            f"{_name(source, insn)} needs {needs} bits, and {insn.op.value} has {has}; mov it to a register"
+        )
     return "put it in a register first"
 
 
@@ -67,7 +73,9 @@ def _widths(insn: Instruction, slot: int, value: Immediate, legality: Legality) 
         return None
 
     def fits(candidate: int) -> bool:
-        return not operand_refusal(insn, slot, Immediate.from_bits(candidate), legality.target, legality.stage)
+        return not operand_refusal(
+            insn, slot, Immediate.from_bits(candidate), legality.target, legality.stage
+        )
 
     if type.is_float:  # A short float is the top of the long one.
         needs = width + 1 - (bits & -bits).bit_length()

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from ..errors import NvtargetError, require, require_within
 from ..findings import Finding, Severity
-from ..ir import Instruction, Operand, Program, Register
+from ..ir import Instruction, Program, Register
 from ..ir.operands import PLAIN, REGISTER_LETTERS
 from ..rules.conditions import Rule
 from ..rules.facts import Question
@@ -56,17 +56,27 @@ class _Checker:
         for refusal in self._legality.refusals(insn):
             kind, rule, slot, result = refusal
             unsure = kind == "operand" and slot is not None and self._legality.stage is None
-            level = "warning" if unsure and slot is not None and stages_that_allow(insn, slot, self._legality) else severity
+            level = (
+                "warning"
+                if unsure and slot is not None and stages_that_allow(insn, slot, self._legality)
+                else severity
+            )
             text = message(insn, refusal, self._legality)
-            place = place_of(insn, slot if slot is not None else result or (insn.guard if kind == "guard" else kind))
+            place = place_of(
+                insn, slot if slot is not None else result or (insn.guard if kind == "guard" else kind)
+            )
             found[kind, slot, result] = Finding(level, kind, rule.name, text, place, rule.why, insn)
         safe = self._safe
         for operand in (*insn.results, *insn.sources, insn.guard):
-            if operand is None or (type(operand) is Register and operand.count == 1 and operand.number < safe[operand.file]):
+            if operand is None or (
+                type(operand) is Register and operand.count == 1 and operand.number < safe[operand.file]
+            ):
                 continue
             for register in operand._registers():
                 for rule, text in self._register_faults(register):
-                    finding = Finding(severity, "register", rule.name, text, place_of(insn, operand), rule.why, insn)
+                    finding = Finding(
+                        severity, "register", rule.name, text, place_of(insn, operand), rule.why, insn
+                    )
                     found.setdefault(text.partition(":")[0], finding)
         return found
 

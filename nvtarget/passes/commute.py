@@ -16,7 +16,6 @@ _FLOAT_OPPOSITE = {_C.LT: _C.GEU, _C.LE: _C.GTU, _C.GT: _C.LEU, _C.GE: _C.LTU, _
 _FLOAT_OPPOSITE |= {b: a for a, b in _FLOAT_OPPOSITE.items()}
 _INTEGER_OPPOSITE = {c: Condition(other.value.removesuffix("u")) for c, other in _FLOAT_OPPOSITE.items()}
 _SETS = (Op.SET, Op.SET_AND, Op.SET_OR, Op.SET_XOR)
-_OTHER_HALF_FIRST = {("h0", "h1"): ("h1", "h0"), ("h1", "h0"): ("h0", "h1")}
 
 
 def commuted(insn: Instruction, target: Target) -> Instruction | None:
@@ -33,20 +32,18 @@ def commuted(insn: Instruction, target: Target) -> Instruction | None:
         if Modifier.NOT in second.modifiers or Modifier.SAT in second.modifiers:
             return None
         return attrs.evolve(insn, op=Op.ADD, sources=[-second, first, *rest])
-    if op is Op.XMAD and not {"mrg", "cbcc"} & set(insn.subops):  # Those two read all of source 1.
-        halves = insn.subops[-2:]
-        subops = (*insn.subops[:-2], *_OTHER_HALF_FIRST.get(halves, halves))
-        return attrs.evolve(insn, subops=subops, sources=[second, first, *rest])
     if not target.getOpInfo(op).commutative or (sets_flags and op in (Op.MIN, Op.MAX)):
         return None
     comparison = insn.comparison
     if op in _SETS or op is Op.SLCT:
-        table = _MIRRORED if op in _SETS else _FLOAT_OPPOSITE if insn.source_type.is_float else _INTEGER_OPPOSITE
+        table = (
+            _MIRRORED if op in _SETS else _FLOAT_OPPOSITE if insn.source_type.is_float else _INTEGER_OPPOSITE
+        )
         if comparison not in table:
             return None
         comparison = table[comparison]
     elif op is Op.SELP:
-        if not rest or rest[0].file is not DataFile.PREDICATE:
+        if insn.subops or not rest or rest[0].file is not DataFile.PREDICATE:
             return None
         rest[0] = ~rest[0]
     return attrs.evolve(insn, comparison=comparison, sources=[second, first, *rest])

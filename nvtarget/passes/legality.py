@@ -46,12 +46,16 @@ def refusals(insn: Instruction, target: Target, stage: Stage | None) -> Iterator
             and not target.isModSupported(insn, slot, source.modifiers)
             and not book.about("legal_modifier", insn, slot=slot).answer
         ):
-            yield Refusal("modifier", target._decide("isModSupported", insn, slot, source.modifiers).rule, slot)
+            yield Refusal(
+                "modifier", target._decide("isModSupported", insn, slot, source.modifiers).rule, slot
+            )
         if type(source) is not Register and (rule := operand_refusal(insn, slot, source, target, stage)):
             yield Refusal("operand", rule, slot)
 
 
-def operand_refusal(insn: Instruction, slot: int, operand: Operand, target: Target, stage: Stage | None) -> Rule | None:
+def operand_refusal(
+    insn: Instruction, slot: int, operand: Operand, target: Target, stage: Stage | None
+) -> Rule | None:
     """The rule, if any, against `operand` as source `slot` of a finished instruction."""
     placed = insn if insn.sources[slot] is operand else insn.with_source(slot, operand)
     if target._book.about("legal_source", placed, slot=slot, given=(("tied", _is_tied(insn)),)).answer:

@@ -85,10 +85,14 @@ def _uses(insn: Instruction, op_class: OpClass) -> Iterator[Resource]:
             extent = range(operand.offset, operand.offset + type.size)
             indexed = bool(operand.index or operand.second_index)
             name = _name(operand, "patch" in insn.subops)
-            yield Resource(_KINDS[operand.file], name, operand.file, extent, frozenset([type]), read, written, indexed)
+            yield Resource(
+                _KINDS[operand.file], name, operand.file, extent, frozenset([type]), read, written, indexed
+            )
         elif isinstance(operand, Special):
             value = operand.value
-            kind, name = ("system value", value.name) if isinstance(value, SystemValue) else ("thread state", value)
+            kind, name = (
+                ("system value", value.name) if isinstance(value, SystemValue) else ("thread state", value)
+            )
             extent = range(operand.index, operand.index + 1)
             yield Resource(kind, name, operand.file, extent, frozenset([type]), read, written, False)
 

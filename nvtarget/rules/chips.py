@@ -86,7 +86,9 @@ class Catalog:
 
     def find(self, name: int | str | Chip) -> Chip:
         if isinstance(name, bool) or not isinstance(name, int | str | Chip):
-            raise NvtargetError(f'a chip is an id such as 0x124 or a name such as "gm204", not {quoted(name)}')
+            raise NvtargetError(
+                f'a chip is an id such as 0x124 or a name such as "gm204", not {quoted(name)}'
+            )
         word = name.strip().lower() if isinstance(name, str) else hex(getattr(name, "id", None) or name)
         word = re.sub(r"^sm[_ ]?([0-9]+)\.?([0-9])$", r"sm_\1\2", word)
         digits = re.fullmatch(r"(?:0x|nv)?([0-9a-f]{1,8})", word)

@@ -78,7 +78,9 @@ class ConditionReader(Reader):
                 new = [AnySource(tuple(tests))] if word == "any_src" else [*tests]
             for condition in new:
                 if not _merge(found, condition) and len(self.faults) == faults:
-                    self.complain(node, f"this can never hold: nothing meets `{word}` and what comes before it")
+                    self.complain(
+                        node, f"this can never hold: nothing meets `{word}` and what comes before it"
+                    )
         return tuple(found)
 
     def _term(self, node: Node, known: Collection[str]) -> list[Condition]:

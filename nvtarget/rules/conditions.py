@@ -67,7 +67,11 @@ class Test(NamedTuple):
         if value is None:
             return False
         if isinstance(matcher, OneOf):
-            return matcher.values.isdisjoint(value) is matcher.negated if fact.several else value in matcher.values
+            return (
+                matcher.values.isdisjoint(value) is matcher.negated
+                if fact.several
+                else value in matcher.values
+            )
         if isinstance(matcher, AnyBits):
             return (not int(value) & matcher.mask) is matcher.negated
         return any(low <= value <= high for low, high in matcher.ranges)

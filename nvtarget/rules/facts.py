@@ -80,7 +80,9 @@ OPERANDS = ["value", "here", "src0", "src1", "src2", "dst0"]
 class Domain:
     """The values that a fact can have. A table may write any of a value's names, in any case."""
 
-    def __init__(self, what: str, labels: Mapping[Any, str], aliases: Mapping[str, Any] | None = None) -> None:
+    def __init__(
+        self, what: str, labels: Mapping[Any, str], aliases: Mapping[str, Any] | None = None
+    ) -> None:
         self.what, self.labels = what, labels
         self.names = {label.lower(): value for value, label in labels.items()} | dict(aliases or {})
 

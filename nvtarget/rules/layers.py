@@ -110,6 +110,8 @@ class LayerReader(ConditionReader):
             conditions = UNREADABLE
         name = self.text(entries.get("rule")) or (anchor if "replace" in entries else "")
         if "rule" in entries and name and not re.fullmatch(r"[\w.+-]+", name):
-            self.complain(entries["rule"], f"a rule's name is one word, such as no-gather, not {quoted(name)}")
+            self.complain(
+                entries["rule"], f"a rule's name is one word, such as no-gather, not {quoted(name)}"
+            )
         answer = LISTS[list_name].answer(self, entries["then"]) if "then" in entries else None
         return Rule(name, self.text(entries.get("why")), answer, conditions, chips, node.location)

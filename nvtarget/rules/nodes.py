@@ -30,7 +30,9 @@ class TableError(NvtargetError):
 
     def __init__(self, faults: Iterable[NvtargetError]) -> None:
         unique = {str(fault): fault for fault in faults}.values()
-        self.faults = sorted(unique, key=lambda f: (f.location.file, f.location.line) if f.location else ("", 0))
+        self.faults = sorted(
+            unique, key=lambda f: (f.location.file, f.location.line) if f.location else ("", 0)
+        )
         super().__init__("\n".join(map(str, self.faults)))
         self.args = (self.faults,)
 
@@ -151,7 +153,10 @@ class Reader:
 
     def text(self, node: Node | None) -> str:
         if node and isinstance(node.value, str) and node.value.strip():
-            return " ".join(node.value.split())
+            text = " ".join(node.value.split())
+            if not text.isprintable():
+                self.complain(node, f"text cannot have control characters: {quoted(text)}")
+            return text
         if node:
             self.complain(node, f"expected a word or a number, found {_described(node)}")
         return ""

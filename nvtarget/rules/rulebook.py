@@ -75,7 +75,9 @@ class Rulebook:
     def is_constant(self, register: Register, written: bool = True) -> bool:
         """Whether a register always reads the same. `written` says if the program might write it."""
         given = ("index", register.number), ("written", written)
-        return not register.virtual and bool(self.constant("constant_register", file=register.file, given=given))
+        return not register.virtual and bool(
+            self.constant("constant_register", file=register.file, given=given)
+        )
 
     def _plan(self, list_name: str, question: Question) -> _Plan:
         steps = []

@@ -9,7 +9,9 @@ from typing import NamedTuple
 
 from ..ir.control import BARRIERS
 from ..vocabulary import Op
+from .dependences import ANTI, DRAIN, OUTPUT, TRUE, Graph
 from .listing import Listing, Path, Step
+from .ordering import issue_times
 
 
 class Barriers(NamedTuple):
@@ -35,11 +37,11 @@ class _Group:
         self.members += other.members
 
 
-def assign_barriers(listing: Listing, steps: Sequence[Step], times: Sequence[int], paths: list[Path]) -> Barriers:
-    """`times` has the cycle in which each step would issue if there were barriers enough."""
+def assign_barriers(listing: Listing, graph: Graph, order: Sequence[int], paths: list[Path]) -> Barriers:
+    steps = [listing.steps[index] for index in order]
     barriers = Barriers([None] * len(steps), [None] * len(steps), [0] * len(steps))
     free_from = [0] * BARRIERS
-    for group in sorted(_share(steps, times, barriers), key=lambda group: group.start):
+    for group in sorted(_share(listing, graph, order, barriers), key=lambda group: group.start):
         # The one that has been free longest is the least likely to be pending on another path.
         number = free_from.index(min(free_from))
         if free_from[number] == group.start > 0:
@@ -51,38 +53,29 @@ def assign_barriers(listing: Listing, steps: Sequence[Step], times: Sequence[int
     return barriers
 
 
-def _needs(steps: Sequence[Step]) -> dict[int, tuple[int, int]]:
-    """For each variable step, the first later one to need its results, and to overwrite its sources."""
-    never = len(steps)
-    touched: dict[int, int] = {}
-    written: dict[int, int] = {}
-    call = exit = never
-    needs = {}
-    for position in reversed(range(never)):
-        insn, timing, reads, sources, writes = steps[position]
-        if timing.variable:
-            needs[position] = (
-                min([call, exit, *[touched.get(register, never) for register in writes]]),
-                min([call, exit if timing.outlives_exit else never, *[written.get(r, never) for r in sources]]),
-            )
-        for register in reads:
-            touched[register] = position
-        for register in writes:
-            touched[register] = written[register] = position
-        if insn.op is Op.CALL:
-            call = position
-        elif insn.op is Op.EXIT:
-            exit = position
-    return needs
+def _needs(graph: Graph, step: int, positions: Sequence[int]) -> tuple[int, int]:
+    """The position of the first step to need a step's results, and of the first to overwrite its sources."""
+    results = sources = len(positions)
+    for later, cycles, kind in graph.successors[step]:
+        if kind in (TRUE, OUTPUT, DRAIN):
+            results = min(results, positions[later])
+        if kind is DRAIN or (kind is ANTI and cycles):
+            sources = min(sources, positions[later])
+    return results, sources
 
 
-def _share(steps: Sequence[Step], times: Sequence[int], barriers: Barriers) -> list[_Group]:
+def _share(listing: Listing, graph: Graph, order: Sequence[int], barriers: Barriers) -> list[_Group]:
     """Group what is in flight so that no more groups than barriers are ever open, at the least delay."""
-    deadlines = [*times, 1 << 60]
+    times = issue_times(graph, order)
+    deadlines = [*[times[index] for index in order], 1 << 60]
+    positions = sorted(range(len(order)), key=order.__getitem__)
     closed: list[_Group] = []
     open_: list[_Group] = []
-    for position, (result_need, source_need) in reversed(_needs(steps).items()):
-        step, now = steps[position], times[position]
+    for position, index in enumerate(order):
+        step, now = listing.steps[index], times[index]
+        if not step.timing.variable:
+            continue
+        result_need, source_need = _needs(graph, index, positions)
         closed += [group for group in open_ if group.need <= position]
         open_ = [group for group in open_ if group.need > position]
         if step.writes:
@@ -121,7 +114,10 @@ def _add_waits(listing: Listing, steps: Sequence[Step], paths: list[Path], barri
         for position in range(paths[index].start, paths[index].stop):
             _pass(listing, steps[position], position, held, barriers)
         for successor in paths[index].successors:
-            merged = [(a[0] | b[0], a[1] | b[1], a[2] or b[2]) for a, b in zip(held, entries[successor], strict=True)]
+            merged = [
+                (a[0] | b[0], a[1] | b[1], a[2] or b[2])
+                for a, b in zip(held, entries[successor], strict=True)
+            ]
             if merged != entries[successor]:
                 entries[successor] = merged
                 if successor not in queued:

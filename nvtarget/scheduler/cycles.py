@@ -74,7 +74,9 @@ def timeline(program: Program, target: Target) -> list[Issue]:
     return issues
 
 
-def _why_stalled(steps: list[Step], cycles: list[int], index: int, writers: dict[int, int]) -> tuple[str, int]:
+def _why_stalled(
+    steps: list[Step], cycles: list[int], index: int, writers: dict[int, int]
+) -> tuple[str, int]:
     step, previous = steps[index], steps[index - 1]
     reasons = [(cycles[index - 1] + previous.timing.least_stall, "the least stall", index - 1)]
     for register in {*step.reads, *step.writes} & writers.keys():

@@ -39,11 +39,20 @@ class HazardReport:
     def too_soon(self, clash: Clash, needed: int, reading: bool) -> None:
         producer, consumer, register, found = clash
         known = self._found.get((consumer, producer, "distance"))
-        if known and known.needed and known.found is not None and known.needed - known.found >= needed - found:
+        if (
+            known
+            and known.needed
+            and known.found is not None
+            and known.needed - known.found >= needed - found
+        ):
             return
         file, steps = FILES[register % len(FILES)], self._listing.steps
         early = self._book.about("early_read", steps[consumer].insn, file=file)
-        rule = early.rule if reading and early.answer else result_delay(self._book, steps[producer].insn, file).rule
+        rule = (
+            early.rule
+            if reading and early.answer
+            else result_delay(self._book, steps[producer].insn, file).rule
+        )
         text = (
             f"{self._op(consumer)} {'reads' if reading else 'overwrites'} {register_name(register)} "
             f"{_cycles(found)} after {self._name(producer)} writes it, and needs {needed}"
@@ -93,7 +102,9 @@ class HazardReport:
             if not step.timing.may_follow_stall_0:
                 rule = self._book.about("may_follow_stall_0", step.insn).rule
                 text = f"{step.insn.op.value} issues in the same cycle as {self._name(index)}"
-                self._add("stall", rule, text, Clash(index, index + 1, -1, 0), 1, self._longer(index, 1), "warning")
+                self._add(
+                    "stall", rule, text, Clash(index, index + 1, -1, 0), 1, self._longer(index, 1), "warning"
+                )
 
     def _longer(self, index: int, more: int) -> Mend:
         """A code for step `index` that stalls for `more` cycles longer, if there is one."""
@@ -102,10 +113,21 @@ class HazardReport:
         if stall > LONGEST_STALL:
             return {}
         longer = attrs.evolve(code, stall=max(stall, code.stall))
-        return {index: longer if self._listing.counted_stall(longer) >= stall else attrs.evolve(longer, yields=True)}
+        return {
+            index: longer
+            if self._listing.counted_stall(longer) >= stall
+            else attrs.evolve(longer, yields=True)
+        }
 
     def _add(
-        self, key: str, rule: Rule, text: str, clash: Clash, needed: int | None, mend: Mend, severity: Severity = "error"
+        self,
+        key: str,
+        rule: Rule,
+        text: str,
+        clash: Clash,
+        needed: int | None,
+        mend: Mend,
+        severity: Severity = "error",
     ) -> None:
         producer, consumer = (self._listing.steps[index].insn for index in clash[:2])
         fix = " and ".join(f"{self._place(index)} the code {code}" for index, code in sorted(mend.items()))

@@ -19,7 +19,7 @@ from .listing import FILES, Listing, Path, Step
 _RESULT, _SOURCE = "result", "source"
 
 # For each register, what is in flight: {kind: (time, producer)}. A later time is always the more dangerous.
-#   fixed:    the kind is the producer's guard, or None; the time is when the result is ready
+#   fixed:    the kind is the producer's guard; the time is when the result is ready
 #   variable: the kind is (role, the barriers that would release it, whether exit needs it); the time is the issue
 Flight = dict[int, dict[Any, tuple[int, int]]]
 
@@ -96,7 +96,12 @@ class _Walker:
             if items := variable.get(register):
                 for kind, (issued, producer) in list(items.items()):
                     role, _, outlives_exit = kind
-                    if role is _RESULT or op is Op.CALL or register in step.writes or (outlives_exit and op is Op.EXIT):
+                    if (
+                        role is _RESULT
+                        or op is Op.CALL
+                        or register in step.writes
+                        or (outlives_exit and op is Op.EXIT)
+                    ):
                         self.report.unwaited(Clash(producer, index, register, now - issued), role is _RESULT)
                         del items[kind]  # The wait that mends this would cover later uses too.
 
@@ -109,7 +114,9 @@ class _Walker:
                 file = FILES[register % len(FILES)]
                 shift = timing.early_read[file] if reading else -timing.overlap[file]
                 for guard, (ready, producer) in fixed[register].items():
-                    if now < ready + shift and not _exclusive(guard, step):
+                    if now < ready + shift and not (
+                        guard == -step.guard != 0 and not timing.reads_other_lanes
+                    ):
                         delay = self._listing.steps[producer].timing.result_delay[file]
                         clash = Clash(producer, index, register, now - ready + delay)
                         self.report.too_soon(clash, delay + shift, reading)
@@ -126,7 +133,7 @@ class _Walker:
         else:
             for register in step.writes:
                 ready = now + timing.result_delay[FILES[register % len(FILES)]]
-                _keep_latest(fixed.setdefault(register, {}), _guard(step), (ready, index))
+                _keep_latest(fixed.setdefault(register, {}), step.guard, (ready, index))
         for register in step.writes:
             if FILES[register % len(FILES)] is DataFile.PREDICATE:
                 self._forget_guard(register, fixed, now)
@@ -134,24 +141,12 @@ class _Walker:
     def _forget_guard(self, predicate: int, fixed: Flight, now: int) -> None:
         """Once a predicate is written, it no longer says which threads ran the instructions that it guarded."""
         for register, items in list(fixed.items()):
-            for guard in ((predicate, False), (predicate, True)):
+            for guard in (1 + predicate, -1 - predicate):
                 if guard in items:
-                    _keep_latest(items, None, items.pop(guard))
+                    _keep_latest(items, 0, items.pop(guard))
             if max(items.values())[0] + self.longest_early_read <= now:
                 del fixed[register]
 
 
 def _keep_latest(items: dict[Any, tuple[int, int]], kind: object, item: tuple[int, int]) -> None:
     items[kind] = max(item, items.get(kind, item))
-
-
-def _guard(step: Step) -> tuple[int, bool] | None:
-    guard = step.insn.guard
-    if not guard or guard.file is not DataFile.PREDICATE or step.insn.guard_condition:
-        return None
-    return guard.number * len(FILES) + FILES.index(guard.file), bool(guard.modifiers)
-
-
-def _exclusive(guard: tuple[int, bool] | None, step: Step) -> bool:
-    """Whether no thread of `step` can see what an instruction with this guard wrote."""
-    return guard is not None and not step.timing.reads_other_lanes and _guard(step) == (guard[0], not guard[1])

@@ -38,6 +38,8 @@ class Step(NamedTuple):
     reads: tuple[int, ...]
     sources: tuple[int, ...]
     writes: tuple[int, ...]
+    # 1 + the guarding predicate, negative if it is inverted; 0 if no predicate guards the step.
+    guard: int
 
 
 class Path(NamedTuple):
@@ -62,14 +64,21 @@ class Listing:
 
     def _step(self, insn: Instruction, timing: Timing) -> Step:
         sources = self._ids(insn._read(guard=False), insn)
-        reads = sources + self._ids([insn.guard], insn) if insn.guard else sources
-        return Step(insn, timing, reads, sources, self._ids([r for r in insn.results if type(r) is Register], insn))
+        writes = self._ids([r for r in insn.results if type(r) is Register], insn)
+        if not insn.guard:
+            return Step(insn, timing, sources, sources, writes, 0)
+        tested = self._ids([insn.guard], insn)
+        is_predicate = len(tested) == 1 and insn.guard.file is DataFile.PREDICATE and not insn.guard_condition
+        guard = (1 + tested[0]) * (-1 if insn.guard.modifiers else 1) if is_predicate else 0
+        return Step(insn, timing, sources + tested, sources, writes, guard)
 
     def _ids(self, registers: Iterable[Register], insn: Instruction) -> tuple[int, ...]:
         ids: tuple[int, ...] = ()
         for register in registers:
             if register.virtual:
-                message = f"{register._word(insn.type)} is a virtual register: control codes need allocated ones"
+                message = (
+                    f"{register._word(insn.type)} is a virtual register: control codes need allocated ones"
+                )
                 raise NvtargetError(message, insn.location)
             ids += _register_ids(self._book, register.number, register.file, register.count)
         return ids
@@ -85,7 +94,9 @@ class Listing:
 
     def required_codes(self) -> list[ControlCode]:
         if self.steps and not self.codes():
-            raise NvtargetError("the program has no control codes: schedule it first", self.steps[0].insn.location)
+            raise NvtargetError(
+                "the program has no control codes: schedule it first", self.steps[0].insn.location
+            )
         return self.codes()
 
     def counted_stall(self, code: ControlCode) -> int:
@@ -111,7 +122,9 @@ class Listing:
                 position += 1
                 if is_jump(insn):
                     paths.append(Path(start, position, [len(paths) + 1] if insn.guard else []))
-                    jumps.append((paths[-1], [insn.target] if insn.target else [e.target for e in block.edges]))
+                    jumps.append(
+                        (paths[-1], [insn.target] if insn.target else [e.target for e in block.edges])
+                    )
                     start = position
             if start < position or not block.instructions:
                 paths.append(Path(start, position, [len(paths) + 1]))

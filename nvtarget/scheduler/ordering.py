@@ -10,7 +10,7 @@ from .dependences import Dependence, Graph
 ROUNDS = 1
 
 
-def issue_times(graph: Graph, stalls: Sequence[int], order: Sequence[int]) -> list[int]:
+def issue_times(graph: Graph, order: Sequence[int]) -> list[int]:
     """The earliest cycle of each step, by its index, if they issue in this order."""
     times, now = [0] * len(order), 0
     for step in order:
@@ -18,20 +18,22 @@ def issue_times(graph: Graph, stalls: Sequence[int], order: Sequence[int]) -> li
             if times[earlier] + cycles > now:
                 now = times[earlier] + cycles
         times[step] = now
-        now += stalls[step]
+        now += graph.least_stalls[step]
     return times
 
 
-def best_order(graph: Graph, stalls: Sequence[int]) -> list[int]:
+def best_order(graph: Graph) -> list[int]:
     """Schedule forwards by critical path, then backwards and forwards again by the times of the last pass.
 
     Packing towards the end shows how late each step can be, which a critical path cannot once steps
     compete for the one issue slot in each cycle.
     """
-    predecessors, successors, regions = graph
+    predecessors, successors, regions, stalls = graph
     urgency = [0] * len(stalls)
     for step in reversed(range(len(stalls))):
-        urgency[step] = max([urgency[later] + (cycles or 1) for later, cycles, _ in successors[step]], default=0)
+        urgency[step] = max(
+            [urgency[later] + (cycles or 1) for later, cycles, _ in successors[step]], default=0
+        )
     order, times = _pack(regions, predecessors, successors, stalls, urgency, 1)
     for _ in range(ROUNDS):
         _, from_end = _pack(regions[::-1], successors, predecessors, stalls, times, -1)

@@ -16,7 +16,7 @@ from ..vocabulary import Op
 from .barriers import Barriers, assign_barriers
 from .dependences import dependence_graph
 from .listing import Listing, Step, is_jump
-from .ordering import best_order, issue_times
+from .ordering import best_order
 from .stalls import WAITED_FOR, assign_stalls
 
 
@@ -46,12 +46,13 @@ def schedule(program: Program, target: Target, reorder: bool = True, safe: bool 
 
 
 def _fastest(listing: Listing, reorder: bool) -> _Plan:
-    graph, paths = dependence_graph(listing), listing.paths()
-    least = [step.timing.least_stall for step in listing.steps]
-    plans = []
-    for order in [list(range(len(least)))] + ([best_order(graph, least)] if reorder else []):
-        times, steps = issue_times(graph, least, order), [listing.steps[index] for index in order]
-        barriers = assign_barriers(listing, steps, [times[index] for index in order], paths)
+    paths = listing.paths()
+    graph, plans = dependence_graph(listing, paths), []
+    for order in [list(range(len(listing.steps)))] + ([best_order(graph)] if reorder else []):
+        steps, barriers = (
+            [listing.steps[index] for index in order],
+            assign_barriers(listing, graph, order, paths),
+        )
         plans.append(_Plan(steps, barriers, *assign_stalls(listing, steps, barriers, 1)))
     return min(plans, key=lambda plan: plan.cycles)
 

@@ -8,6 +8,7 @@ from itertools import pairwise
 from ..ir.control import BARRIERS, LONGEST_STALL
 from ..vocabulary import Op
 from .barriers import Barriers
+from .dependences import opposed
 from .listing import FILES, Listing, Step, is_jump
 
 WAITED_FOR = [[number for number in range(BARRIERS) if mask >> number & 1] for mask in range(1 << BARRIERS)]
@@ -48,37 +49,54 @@ class _Clock:
             self.advance(missing)
 
 
-def assign_stalls(listing: Listing, steps: Sequence[Step], barriers: Barriers, shortest: int) -> tuple[list[int], int]:
+def assign_stalls(
+    listing: Listing, steps: Sequence[Step], barriers: Barriers, shortest: int
+) -> tuple[list[int], int]:
     """The stall after each step, and the cycle count. A stall that comes out too long for a control code needs a nop.
 
     Every fixed result is ready by the end of a jump, so only the straight path needs following.
     """
     clock = _Clock()
     distances = clock.distances
-    writers: dict[int, tuple[int, int]] = {}  # For each register: the position and the delay.
+    # For each register, its fixed writes that may not be over, and the position of its last write of any kind.
+    writers: dict[int, list[tuple[int, int]]] = {}
+    last_write: dict[int, int] = {}
     setters, released = [-1] * BARRIERS, [0] * BARRIERS
     early = {file: max([step.timing.early_read[file] for step in steps], default=0) for file in FILES}
-    for position, (insn, timing, reads, _, writes) in enumerate(steps):
+    for position, step in enumerate(steps):
+        insn, timing = step.insn, step.timing
         if wait := WAITED_FOR[barriers.wait[position]]:
             if (setter := max([setters[number] for number in wait])) >= 0:
                 release = max([released[number] for number in wait])
                 if release > clock.now:
                     clock.block_until(release)
                 clock.keep_apart(setter, listing.barrier_delay)
-        for register in reads:
-            if register in writers:
-                writer, delay = writers[register]
-                delay += timing.early_read[FILES[register % len(FILES)]]
-                if distances[writer] + delay > distances[-1]:
-                    clock.keep_apart(writer, delay)
-        for register in writes:
-            file = FILES[register % len(FILES)]
-            if register in writers:
-                writer, delay = writers[register]
-                if distances[writer] + delay - timing.overlap[file] > distances[-1]:
-                    clock.keep_apart(writer, delay - timing.overlap[file])
+        for registers, shifts, sign in (
+            (step.reads, timing.early_read, 1),
+            (step.writes, timing.overlap, -1),
+        ):
+            for register in registers:
+                for writer, delay in writers.get(register, ()):
+                    delay += sign * shifts[FILES[register % len(FILES)]]
+                    if distances[writer] + delay > distances[-1] and not (
+                        opposed(steps[writer], step) and last_write.get(abs(step.guard) - 1, -1) < writer
+                    ):
+                        clock.keep_apart(writer, delay)
+        for register in step.writes:
+            last_write[register] = position
             if not timing.variable:
-                writers[register] = position, timing.result_delay[file]
+                file = FILES[register % len(FILES)]
+                # An unguarded write ends after all that came before it.
+                others = (
+                    [
+                        w
+                        for w in writers.get(register, ())
+                        if distances[w[0]] + w[1] + early[file] > distances[-1]
+                    ]
+                    if step.guard
+                    else []
+                )
+                writers[register] = [*others, (position, timing.result_delay[file])]
         if timing.variable:
             for number, cycles in (
                 (barriers.read[position], timing.read_release),
@@ -89,8 +107,9 @@ def assign_stalls(listing: Listing, steps: Sequence[Step], barriers: Barriers, s
         distances.append(distances[-1])
         clock.advance(max(timing.least_stall, shortest))
         if is_jump(insn) or insn.op is Op.CALL:
-            for register, (writer, delay) in writers.items():
-                clock.keep_apart(writer, delay + early[FILES[register % len(FILES)]])
+            for register, writes in writers.items():
+                for writer, delay in writes:
+                    clock.keep_apart(writer, delay + early[FILES[register % len(FILES)]])
             writers.clear()
             if max(setters) >= 0:
                 clock.keep_apart(max(setters), listing.barrier_delay)

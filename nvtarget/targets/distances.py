@@ -42,13 +42,18 @@ def timing(book: Rulebook, insn: Instruction) -> tuple[Timing, int]:
         {file: decision.answer for file, decision in delays.items()},
         {file: decision.answer for file, decision in early.items()},
         # A fixed write must finish after the one before it.
-        {f: book.constant("late_write", file=f) if variable.answer else d.answer - 1 for f, d in delays.items()},
+        {
+            f: book.constant("late_write", file=f) if variable.answer else d.answer - 1
+            for f, d in delays.items()
+        },
         *[decision.answer for decision in plain],
     )
     return record, max(d.needs for d in [variable, *delays.values(), *early.values(), *plain])
 
 
-def _given(book: Rulebook, list_name: str, insn: Instruction, fact: str, source: str, **parts: object) -> Decision:
+def _given(
+    book: Rulebook, list_name: str, insn: Instruction, fact: str, source: str, **parts: object
+) -> Decision:
     """Ask a list that can test the answer of another."""
     other = book.about(source, insn)
     decision = book.about(list_name, insn, given=((fact, other.answer),), **parts)

@@ -23,7 +23,9 @@ def get_target(chip: int | str | Chip, overlays: Overlays = ()) -> Target:
 def shared_target(chip: Chip, overlays: tuple[TableFile, ...]) -> Target:
     name = load(overlays).catalog.family(chip).target_class
     if name not in _CLASSES:
-        raise NvtargetError(f"chips.yaml gives {chip.family} the class {name}, not one of {', '.join(_CLASSES)}")
+        raise NvtargetError(
+            f"chips.yaml gives {chip.family} the class {name}, not one of {', '.join(_CLASSES)}"
+        )
     return _CLASSES[name]._of(chip, overlays)
 
 

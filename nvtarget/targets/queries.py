@@ -94,7 +94,10 @@ def _native_file(book: Rulebook, file: DataFile) -> Decision:
 
 
 def _sv_address(book: Rulebook, file: DataFile, value: SystemValue, index: int = 0) -> Decision:
-    given = ("sysval", require(value, SystemValue, "value")), ("index", require_within(index, 0, 255, "index"))
+    given = (
+        ("sysval", require(value, SystemValue, "value")),
+        ("index", require_within(index, 0, 255, "index")),
+    )
     decision = book.decide("sv_address", Question(file=require(file, DataFile, "file"), given=given))
     address = decision.answer
     return decision._replace(answer=address and address.base + index * address.stride)

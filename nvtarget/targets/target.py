@@ -104,7 +104,14 @@ class Target:
         self._kept += 1
         if self._kept > 2 * CACHED:
             self._kept = 0
-            for cache in (self._mods, self._loads, self._barriers, self._latencies, self._packed, self._timings):
+            for cache in (
+                self._mods,
+                self._loads,
+                self._barriers,
+                self._latencies,
+                self._packed,
+                self._timings,
+            ):
                 cache.clear()
         return True
 
@@ -149,7 +156,9 @@ class Target:
             pass
         decision = self._decide("insnCanLoad", insn, s, ld, stage)
         if self._keep(decision.needs, key_covers=VALUE):
-            slots = self._loads.get(insn._shape) or self._loads.setdefault(insn._shape, [{} for _ in insn.sources])
+            slots = self._loads.get(insn._shape) or self._loads.setdefault(
+                insn._shape, [{} for _ in insn.sources]
+            )
             slots[s].setdefault(stage, {})[ld._key] = decision.answer
         return bool(decision.answer)
 
@@ -184,7 +193,9 @@ class Target:
             records = [packed[insn._shape] for insn in instructions]
         except _MISS:
             records = []
-        records = records or [self._pack(insn) for insn in require_all(instructions, Instruction, "instructions")]
+        records = records or [
+            self._pack(insn) for insn in require_all(instructions, Instruction, "instructions")
+        ]
         data = memoryview("".join(records).encode("latin-1"))
         return Timings(data.cast("H")[::2], data.cast("?")[2::4])
 
@@ -294,9 +305,13 @@ class Target:
         try:
             answer, rule, question, _ = self._queries[query_name](self._book, *arguments, **keywords)
         except TypeError as error:
-            raise NvtargetError(f"wrong arguments for {query_name}: {str(error).partition('() ')[2]}") from None
+            raise NvtargetError(
+                f"wrong arguments for {query_name}: {str(error).partition('() ')[2]}"
+            ) from None
         mode = form(question) if question.value and isinstance(self, TargetNV50) else None
-        return Verdict(answer, rule.name, rule.why, rule.location.file, rule.location.line, mode, _cell(question))
+        return Verdict(
+            answer, rule.name, rule.why, rule.location.file, rule.location.line, mode, _cell(question)
+        )
 
 
 def _cell(question: Question) -> Location | None:

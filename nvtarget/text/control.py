@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 
 import attrs
@@ -86,7 +87,9 @@ def _parse_envytools(text: str) -> ControlCode:
 
 def notations(code: ControlCode) -> dict[str, str]:
     """The code in each notation. Only the bits and envytools show reuse flags."""
-    fields = {name: code.bits >> first & (1 << width) - 1 for name, (first, width) in _ENVYTOOLS_FIELDS.items()}
+    fields = {
+        name: code.bits >> first & (1 << width) - 1 for name, (first, width) in _ENVYTOOLS_FIELDS.items()
+    }
     envytools = [
         "yl" if name == "yl" else f"{name} {value:#x}"
         for name, value in fields.items()
@@ -100,3 +103,10 @@ def notations(code: ControlCode) -> dict[str, str]:
         "maxas": f"{wait}:{read}:{write}:{'Y' if code.yields else '-'}:{code.stall:x}",
         "envytools": f"({' '.join(envytools)})",
     }
+
+
+def pack_word(codes: Sequence[ControlCode]) -> str | None:
+    """The control word, if there are codes enough to fill one."""
+    if len(codes) != _CODES_IN_A_WORD:
+        return None
+    return f"{sum(code.bits << n * CODE_BITS for n, code in enumerate(codes)):#018x}"

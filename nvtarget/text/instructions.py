@@ -183,7 +183,9 @@ def _head(start: int, *head: str) -> tuple[Op, DataType, dict[str, Any], int, bo
                 break
             else:
                 hint = nearest(word, [*TYPES, *subop_words(op), "ftz"])
-                raise NvtargetError(f"expected a type such as f32 after {spelling}, found {_found(word)}{hint}")
+                raise NvtargetError(
+                    f"expected a type such as f32 after {spelling}, found {_found(word)}{hint}"
+                )
             at += 1
         if spelling in SCALAR_TEXTURE_OPS and "texture" not in fields:
             raise NvtargetError(f"expected a target, slots and a mask after {spelling}: 2D $r0 $s0 rgba")

@@ -141,7 +141,9 @@ class Scanner:
     def _read_other(self, number: str | None, words: list[str], location: Location) -> None:
         in_code = self._draft is not None and not self._gap
         if in_code and words[0].startswith(("BB:", "->")):
-            raise NvtargetError("expected a block such as `BB:1`, or an edge such as `-> BB:1 (tree)`", location)
+            raise NvtargetError(
+                "expected a block such as `BB:1`, or an edge such as `-> BB:1 (tree)`", location
+            )
         follows_code = in_code and (bool(number) or self._code_line == location.line - 1)
         if words[0] != "EMIT:" and meant_as_instruction(words, bool(number), follows_code):
             self._go_on(number, location)

@@ -19,7 +19,7 @@ Source = str | os.PathLike[str] | IO[str] | IO[bytes]
 
 _TEXT = "<text>"
 # Enough for the longest instruction, with colour escapes around every word.
-_KEPT_OF_A_LINE = 16 * MAX_LINE
+KEPT_OF_A_LINE = 16 * MAX_LINE
 
 
 def parse_instruction(text: str) -> Instruction:
@@ -86,14 +86,14 @@ def _scan(file: IO[Any], name: str, stage: Stage | None) -> Iterator[Program | N
 
 def _lines(file: IO[str], name: str) -> Iterator[str]:
     number = 0
-    while line := file.readline(_KEPT_OF_A_LINE):
+    while line := file.readline(KEPT_OF_A_LINE):
         number += 1
         if "\0" in line:
             raise NvtargetError("this is a binary or UTF-16 file, not UTF-8 text", Location(name, number))
-        if len(line) == _KEPT_OF_A_LINE:
+        if len(line) == KEPT_OF_A_LINE:
             rest = line
             while rest and rest[-1] != "\n":
-                rest = file.readline(_KEPT_OF_A_LINE)
+                rest = file.readline(KEPT_OF_A_LINE)
             if not split_line(line)[3] and "//" not in line and ";" not in line:
                 raise NvtargetError(f"a line is limited to {MAX_LINE:,} characters", Location(name, number))
             line += "\n"

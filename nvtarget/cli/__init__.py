@@ -1,0 +1,36 @@
+"""The command line: arguments in, reports out."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from ..errors import NvtargetError
+from .arguments import parse_arguments
+from .output import BAD_INPUT, complain
+
+# As a shell reports a command that SIGINT or SIGPIPE ended.
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        try:
+            arguments = parse_arguments(sys.argv[1:] if argv is None else argv)
+            # Each command imports only what it needs, so that a query starts quickly.
+            command = getattr(import_module(arguments.module, __name__), f"run_{arguments.command}")
+            return int(command(arguments))
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more at exit.
+        return _PIPE_CLOSED
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except NvtargetError as error:
+        complain(error)
+    except OSError as error:
+        complain(NvtargetError(f"cannot write {error.filename or 'the output'}: {error.strerror}"))
+    return BAD_INPUT

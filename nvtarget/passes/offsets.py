@@ -1,0 +1,82 @@
+"""Folding constant additions into the offsets of the addresses that they compute."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import attrs
+
+from ..ir import Immediate, Instruction, Memory, Operand, Register
+from ..ir.operands import PLAIN
+from ..vocabulary import Modifier, Op
+from .ssa import Body
+
+_SOURCE_COUNTS = {Op.MOV: 1, Op.ADD: 2, Op.SUB: 2}
+_SIGNS = {PLAIN: 1, Modifier.NEG: -1}
+
+
+class _Sum(NamedTuple):
+    """A register, or nothing, plus a constant, in so many bytes."""
+
+    base: Register | None
+    constant: int
+    size: int
+
+
+def fold_offsets(body: Body) -> None:
+    # For each sum: as far back as its chain of additions goes, and then its own step.
+    sums: dict[int | None, list[_Sum]] = {}
+    for position, insn in list(body.live.items()):
+        if step := _sum(body, position, insn, sums):
+            sums[position] = [step]
+            for root in sums.get(body.definition(step.base, position), [])[:1]:
+                if root.size == step.size:
+                    sums[position].insert(0, _wrapped(root.base, root.constant + step.constant, step.size))
+        for slot, source in enumerate(insn.sources):
+            if type(source) is Memory and source.index:
+                for choice in sums.get(body.definition(source.index, position), ()):
+                    if _displace(body, position, slot, source, choice):
+                        break
+
+
+def _displace(body: Body, position: int, slot: int, memory: Memory, index: _Sum) -> bool:
+    insn, offset = body.live[position], memory.offset + index.constant
+    if not (-1 << 31 if index.base else 0) <= offset < 1 << 31:
+        return False
+    new = insn.with_source(slot, attrs.evolve(memory, index=index.base, offset=offset))
+    if fits := body.target.insnCanLoadOffset(insn, slot, index.constant) and body.no_worse(insn, new):
+        body.replace(position, new)
+    return fits
+
+
+def _sum(body: Body, position: int, insn: Instruction, sums: dict[int | None, list[_Sum]]) -> _Sum | None:
+    if _SOURCE_COUNTS.get(insn.op) != len(insn.sources) or insn.type.is_float or insn.type.size not in (4, 8):
+        return None
+    if insn.saturate or insn.type is not insn.source_type or not (result := body.defines(position)):
+        return None
+
+    def constant(source: Operand) -> int | None:
+        if isinstance(source, Immediate):
+            return source.bits(insn.type)
+        known = sums.get(body.definition(source, position))
+        return known[0].constant if known and not known[0].base and known[0].size == insn.type.size else None
+
+    base, total = None, 0
+    for slot, source in enumerate(insn.sources):
+        sign = _SIGNS.get(source.modifiers, 0) * (-1 if insn.op is Op.SUB and slot else 1)
+        if sign and (value := constant(source)) is not None:
+            total += sign * value
+        elif sign == 1 and not base and type(source) is Register and not source.modifiers:
+            base = source
+        else:
+            return None
+    if base and (
+        (base.file, base.count) != (result.file, result.count) or not body.is_settled(base, position)
+    ):
+        return None
+    return _wrapped(base, total, insn.type.size)
+
+
+def _wrapped(base: Register | None, constant: int, size: int) -> _Sum:
+    half = 1 << 8 * size - 1
+    return _Sum(base, (constant + half) % (2 * half) - half, size)

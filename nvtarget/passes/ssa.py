@@ -1,0 +1,133 @@
+"""A program that is being rewritten, with the definition and the users of each virtual register."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from ..ir import Instruction, Operand, Program, Register
+from ..targets.target import Target
+from ..vocabulary import DataFile
+from .legality import legality
+from .meaning import has_effect
+
+Value = tuple[int, DataFile]
+
+
+def values_read(insn: Instruction) -> set[Value]:
+    return {(register.number, register.file) for register in insn._read() if register.virtual}
+
+
+def values_written(insn: Instruction) -> list[Value]:
+    return [(r.number, r.file) for r in insn.results if type(r) is Register and r.virtual]
+
+
+class Body:
+    """Instructions keep their positions; `live` has those that have not been removed."""
+
+    def __init__(self, program: Program, target: Target) -> None:
+        self._program, self.target, self.stage = program, target, program.stage
+        self._legality = legality(target, program.stage)
+        self._acts: list[bool] = []
+        # Two instructions have the same epoch if they share a block and nothing acts between them.
+        self.epochs: list[int] = []
+        epoch = 0
+        for block in program.blocks:
+            epoch += 1
+            for insn in block.instructions:
+                self._acts.append(has_effect(insn, target))
+                self.epochs.append(epoch)
+                epoch += self._acts[-1]
+        self.live = dict(enumerate(program.instructions))
+        self._reads = {position: values_read(insn) for position, insn in self.live.items()}
+        self._definitions: defaultdict[Value, list[int]] = defaultdict(list)
+        for position, insn in self.live.items():
+            for value in values_written(insn):
+                self._definitions[value].append(position)
+        self._users: defaultdict[Value, set[int]] = defaultdict(set)
+        self.sweep()
+
+    def sweep(self) -> None:
+        """Remove all that no effect depends on, and find the users of what is left."""
+        self._users.clear()
+        needed = {position for position in self.live if self._acts[position]}
+        unvisited = list(needed)
+        while unvisited:
+            position = unvisited.pop()
+            for value in self._reads[position]:
+                if value not in self._users:
+                    new = [p for p in self._definitions[value] if p not in needed]
+                    needed.update(new)
+                    unvisited += new
+                self._users[value].add(position)
+        self.live = {position: insn for position, insn in self.live.items() if position in needed}
+
+    def users(self, register: Register) -> set[int]:
+        return self._users[register.number, register.file]
+
+    def definition(self, operand: Operand | None, user: int) -> int | None:
+        """The one unguarded instruction that defines a register, and nothing else, before `user`."""
+        if type(operand) is not Register or not operand.virtual:
+            return None
+        positions = self._definitions[operand.number, operand.file]
+        if len(positions) != 1 or positions[0] >= user or not (insn := self.live.get(positions[0])):
+            return None
+        return None if insn.guard or len(insn.results) != 1 or self._acts[positions[0]] else positions[0]
+
+    def defines(self, position: int) -> Register | None:
+        """The register that is defined at `position`, and only there."""
+        insn = self.live.get(position)
+        result = insn.results[0] if insn and insn.results else None
+        return (
+            result if type(result) is Register and self.definition(result, position + 1) == position else None
+        )
+
+    def is_settled(self, operand: Operand, position: int) -> bool:
+        """Whether the registers in an operand keep for good the values that they have at `position`."""
+        for register in operand._registers():
+            positions = self._definitions[register.number, register.file]
+            if not register.virtual or len(positions) > 1 or (positions and positions[0] >= position):
+                return False
+        return True
+
+    def no_worse(self, old: Instruction, new: Instruction) -> bool:
+        """A query looks at one source, but a change to it can make another illegal."""
+        if not (refusals := self._legality.refusals(new)):
+            return True
+        return Counter(r.kind for r in refusals) <= Counter(r.kind for r in self._legality.refusals(old))
+
+    def replace(self, position: int, insn: Instruction) -> None:
+        old, new = self._reads[position], values_read(insn)
+        for value in new - old:
+            self._users[value].add(position)
+        self.live[position], self._reads[position] = insn, new
+        self._release(position, old - new)
+
+    def merge(self, producer: int, consumer: int, insn: Instruction) -> None:
+        """Let `insn`, in the producer's place, define what the consumer did."""
+        for value in values_written(insn):
+            self._definitions[value] = [producer]
+        self.live[producer] = insn
+        del self.live[consumer]
+
+    def _release(self, user: int, values: set[Value]) -> None:
+        """Take away some uses, and with them each definition that had no other."""
+        uses = [(user, value) for value in values]
+        while uses:
+            user, value = uses.pop()
+            self._users[value].discard(user)
+            if not self._users[value]:
+                for position in self._definitions[value]:
+                    insn = self.live.get(position)
+                    if insn and len(insn.results) == 1 and not self._acts[position]:
+                        del self.live[position]
+                        uses += [(position, read) for read in self._reads[position]]
+
+    def program(self) -> Program:
+        def blocks() -> Iterator[list[Instruction]]:
+            start = 0
+            for block in self._program.blocks:
+                positions = range(start, start := start + len(block.instructions))
+                yield [self.live[position] for position in positions if position in self.live]
+
+        return self._program.with_instructions(blocks())

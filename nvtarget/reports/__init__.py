@@ -1,0 +1,11 @@
+"""Answers as text for people, and as plain data for JSON."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+
+class Report(NamedTuple):
+    text: str
+    data: Any
+    has_errors: bool = False

@@ -1,0 +1,37 @@
+"""Control codes, field by field and in each notation."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ..ir import ControlCode
+from ..text.control import notations, pack_word
+from . import Report
+from .layout import table, yes_no
+
+
+def control_report(codes: Sequence[ControlCode]) -> Report:
+    fields = [
+        {
+            "stall": code.stall,
+            "yield": code.yields,
+            "write_barrier": code.write_barrier,
+            "read_barrier": code.read_barrier,
+            "wait": sorted(code.wait),
+            "reuse": code.reuse,
+        }
+        | notations(code)
+        for code in codes
+    ]
+    headers = ["field", *(["value"] if len(codes) == 1 else [f"instruction {n}" for n in range(len(codes))])]
+    text = table(
+        headers, [[key.replace("_", " "), *[_text(code[key]) for code in fields]] for key in fields[0]]
+    )
+    word = pack_word(codes)
+    return Report(text + f"\n\nword: {word}" * bool(word), {"codes": fields, "word": word})
+
+
+def _text(value: object) -> str:
+    if isinstance(value, list):
+        return " ".join(map(str, value)) or "none"
+    return yes_no(value) if isinstance(value, bool) else "none" if value is None else str(value)
