@@ -4,21 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from enum import Enum
-from typing import TypeVar
-
-import attrs
+from typing import Any, NamedTuple, TypeVar
 
 T = TypeVar("T")
 
 
-@attrs.frozen
-class Location:
+class Location(NamedTuple):
     """A place in a file. Lines and columns count from 1, and `text` is that line, if it was kept."""
 
     file: str
     line: int
     column: int = 1
-    text: str = attrs.field(default="", eq=False, repr=False)
+    text: str = ""
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}:{self.column}"
@@ -65,10 +62,13 @@ def require(value: object, kind: type[T], name: str) -> T:
 
 def require_all(values: Iterable[object], kind: type[T], name: str) -> tuple[T, ...]:
     """The argument as a tuple, if each of its items has the right type."""
-    if isinstance(values, str) or not isinstance(values, Iterable):
-        raise NvtargetError(f"{name} must be a sequence of {kind.__name__}, not {quoted(values)}")
-    items = tuple(values)
-    return tuple([v if isinstance(v, kind) else require(v, kind, f"each of {name}") for v in items])
+    if isinstance(values, str) or not hasattr(values, "__iter__"):
+        raise NvtargetError(f"{name} must be a sequence, not {quoted(values)}")
+    items: tuple[Any, ...] = tuple(values)
+    for item in items:
+        if not isinstance(item, kind):
+            require(item, kind, f"each of {name}")
+    return items
 
 
 def require_within(value: object, low: int, high: int, name: str) -> int:

@@ -288,7 +288,7 @@ class Condition(Word):
     GEU = auto()
     C = auto()
     NC = auto()
-    O = auto()
+    O = auto()  # noqa: E741
     NO = auto()
     S = auto()
     NS = auto()
@@ -321,4 +321,4 @@ class Modifier(Flag):
 
 def modifier_words(modifiers: Modifier) -> list[str]:
     """As text writes them: the outermost first."""
-    return [name.lower() for name, one in reversed(Modifier.__members__.items()) if one in modifiers]
+    return [name.lower() for name, one in Modifier.__members__.items() if one in modifiers][::-1]

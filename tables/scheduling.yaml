@@ -11,7 +11,7 @@ variable_latency:
   - rule: barrier-required
     barrier: yes
     then: yes
-    why: isBarrierRequired says so.
+    why: The op takes no fixed time, so only a wait for its barrier shows that it is done.
   - rule: cctl
     op: CCTL
     then: yes

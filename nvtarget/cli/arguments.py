@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from .. import __version__
@@ -127,7 +128,7 @@ def _examples(*commands: str) -> str:
 
 
 def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
-    layout = argparse.RawDescriptionHelpFormatter
+    layout = partial(argparse.RawDescriptionHelpFormatter, width=100)
     parser = argparse.ArgumentParser(
         prog="nvtarget",
         description="What an NVIDIA chip can encode, and how it must be scheduled.",
@@ -142,7 +143,7 @@ def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
             name, help=summary, description=summary, epilog=_examples(name), formatter_class=layout
         )
         command.set_defaults(module=module)
-        for option in [*options.split(), "json"]:
+        for option in [*options.split(), "json"] if name in argv else ():
             command.add_argument(*_OPTIONS[option][0], **_OPTIONS[option][1])
     # A code of maxas can begin like an option: --:2:1:Y:2
     return parser.parse_args([f" {word}" if word.startswith("--:") else word for word in argv])

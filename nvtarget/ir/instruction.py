@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 from operator import attrgetter
-from typing import Any, Self
+from typing import Any, final
 
 import attrs
 
@@ -17,7 +17,7 @@ from .operands import PLAIN, Immediate, Memory, Operand, Register
 from .shape import Shape, intern_key, intern_shape
 from .syntax import FLOW_OPS, LABEL, SCALAR_TEXTURE_OPS, TEXTURE_OPS, TEXTURE_TARGETS
 
-_set = object.__setattr__
+_new, _set = object.__new__, object.__setattr__
 
 
 @attrs.frozen(repr=False)
@@ -47,80 +47,77 @@ class Texture(Node):
         return " ".join(filter(None, [self.target, slots, self.component, self.mask]))
 
 
-def _operands(operands: Iterable[Operand]) -> tuple[Operand, ...]:
-    try:
-        return tuple(operands)
-    except TypeError:
-        raise NvtargetError(
-            f"results and sources are sequences of operands, not {quoted(operands)}"
-        ) from None
-
-
-def _words(words: Iterable[str]) -> tuple[str, ...]:
-    return words if type(words) is tuple else require_all(words, str, "subops")
-
-
-@attrs.frozen(repr=False, eq=False)
+@final
+@attrs.frozen(repr=False, eq=False, init=False)
 class Instruction(Node):
     """One instruction. Equality goes by the bits of its immediates, and leaves out its location."""
 
     op: Op
-    type: DataType = DataType.NONE
-    results: tuple[Operand, ...] = attrs.field(default=(), converter=_operands)
-    sources: tuple[Operand, ...] = attrs.field(default=(), converter=_operands)
-    source_type: DataType = attrs.field(default=attrs.Factory(attrgetter("type"), True), kw_only=True)
-    saturate: bool = attrs.field(default=False, kw_only=True)
-    guard: Register | None = attrs.field(default=None, kw_only=True)
-    guard_condition: Condition | None = attrs.field(default=None, kw_only=True)
-    comparison: Condition | None = attrs.field(default=None, kw_only=True)
-    rounding: Rounding | None = attrs.field(default=None, kw_only=True)
-    subops: tuple[str, ...] = attrs.field(default=(), kw_only=True, converter=_words)
-    ftz: bool = attrs.field(default=False, kw_only=True)
-    dnz: bool = attrs.field(default=False, kw_only=True)
-    post_multiply: int = attrs.field(default=0, kw_only=True)
-    texture: Texture | None = attrs.field(default=None, kw_only=True)
-    target: str | None = attrs.field(default=None, kw_only=True)
-    join: bool = attrs.field(default=False, kw_only=True)
-    exit: bool = attrs.field(default=False, kw_only=True)
-    control: ControlCode | None = attrs.field(default=None, kw_only=True)
-    location: Location | None = attrs.field(default=None, kw_only=True, eq=False)
+    type: DataType
+    results: tuple[Operand, ...]
+    sources: tuple[Operand, ...]
+    source_type: DataType
+    saturate: bool
+    guard: Register | None
+    guard_condition: Condition | None
+    comparison: Condition | None
+    rounding: Rounding | None
+    subops: tuple[str, ...]
+    ftz: bool
+    dnz: bool
+    post_multiply: int
+    texture: Texture | None
+    target: str | None
+    join: bool
+    exit: bool
+    control: ControlCode | None
+    location: Location | None = attrs.field(eq=False)
     _shape: Shape = attrs.field(init=False, eq=False)
     # In a load or a mov, what it reads and as which type; else None.
     _key: object = attrs.field(init=False, eq=False)
 
-    def __attrs_post_init__(self) -> None:
-        source_type, guarded = self.source_type, self.guard is not None
+    def __init__(
+        self,
+        op: Op,
+        type: DataType = DataType.NONE,
+        results: Iterable[Operand] = (),
+        sources: Iterable[Operand] = (),
+        *,
+        source_type: DataType | None = None,
+        saturate: bool = False,
+        guard: Register | None = None,
+        guard_condition: Condition | None = None,
+        comparison: Condition | None = None,
+        rounding: Rounding | None = None,
+        subops: Iterable[str] = (),
+        ftz: bool = False,
+        dnz: bool = False,
+        post_multiply: int = 0,
+        texture: Texture | None = None,
+        target: str | None = None,
+        join: bool = False,
+        exit: bool = False,
+        control: ControlCode | None = None,
+        location: Location | None = None,
+    ) -> None:
+        source_type = type if source_type is None else source_type
         try:
-            operands = [o._shape or o._shape_as(source_type) for o in self.results + self.sources]
-            shape = intern_shape(
-                self.op,
-                self.type,
-                source_type,
-                self.saturate,
-                guarded,
-                self.join,
-                self.subops,
-                len(self.results),
-                *operands,
-            )
+            results, sources, subops = tuple(results), tuple(sources), tuple(subops)
+            form = (op, type, source_type, saturate, guard, guard_condition, comparison, rounding,
+                    subops, ftz, dnz, post_multiply, texture, target, join, exit)  # fmt: skip
+            parts = body(form, results, sources)
         except (AttributeError, TypeError):
-            raise NvtargetError(self._wrong_arguments()) from None
-        _set(self, "_shape", shape)
-        _set(self, "_key", intern_key(self.sources[0]._key, shape) if shape.loads else None)
-        if guarded or self.guard_condition or self.target is not None or self.texture is not None:
+            raise _wrong_arguments(op, type, source_type, results, sources, subops) from None
+        _set(self, "__class__", _Unfrozen)
+        assemble(parts, control, location, self)
+        if guard is not None or guard_condition or target is not None or texture is not None:
             self._check_guard_and_target()
-        if self.comparison is not None or self.rounding is not None or self.post_multiply:
+        if comparison is not None or rounding is not None or post_multiply:
             self._check_arithmetic()
-        if self.control is not None and type(self.control) is not ControlCode:
-            require(self.control, ControlCode, "control")
-        if self.location is not None and type(self.location) is not Location:
-            require(self.location, Location, "location")
-
-    def _wrong_arguments(self) -> str:
-        for operand in self.results + self.sources:
-            if not isinstance(operand, Operand):
-                return f"expected an operand, such as Register(0) or Immediate(1), not {quoted(operand)}"
-        return "op must be an Op, the types DataTypes, saturate and join bools, and subops strings"
+        if control is not None and control.__class__ is not ControlCode:
+            require(control, ControlCode, "control")
+        if location is not None and location.__class__ is not Location:
+            require(location, Location, "location")
 
     def _check_guard_and_target(self) -> None:
         if self.guard_condition is not None:
@@ -145,12 +142,22 @@ class Instruction(Node):
         if self.rounding is not None:
             require(self.rounding, Rounding, "rounding")
 
-    def with_source(self, s: int, operand: Operand) -> Self:
+    def with_source(self, s: int, operand: Operand) -> Instruction:
         """The same instruction with another operand, modifiers and all, as source `s`."""
         s = self._slot(s)
-        return attrs.evolve(self, sources=(*self.sources[:s], operand, *self.sources[s + 1 :]))
+        if not isinstance(operand, Operand):
+            raise _not_an_operand(operand)
+        return self._with_sources((*self.sources[:s], operand, *self.sources[s + 1 :]))
 
-    def with_registers(self, new: Mapping[Register, Register]) -> Self:
+    def _with_sources(self, sources: tuple[Operand, ...]) -> Instruction:
+        return assemble(body(form_of(self), self.results, sources), self.control, self.location)
+
+    def _with_control(self, control: ControlCode | None) -> Instruction:
+        return assemble(
+            (form_of(self), self.results, self.sources, self._shape, self._key), control, self.location
+        )
+
+    def with_registers(self, new: Mapping[Register, Register]) -> Instruction:
         """The same instruction with registers renamed, in addresses and the guard too. Modifiers stay."""
 
         def renamed(operand: Any) -> Any:
@@ -195,7 +202,7 @@ class Instruction(Node):
         sources = [
             (s.bits(self.source_type), s.modifiers) if type(s) is Immediate else s for s in self.sources
         ]
-        return (_all_but_sources(self), *sources)
+        return (form_of(self), self.results, self.control, *sources)
 
     def __eq__(self, other: object) -> bool:
         return self._identity() == other._identity() if isinstance(other, Instruction) else NotImplemented
@@ -206,7 +213,7 @@ class Instruction(Node):
     def __str__(self) -> str:
         # Text leaves out a flow op's types and results, unless it has some.
         bare = self.op in FLOW_OPS and self.type is self.source_type is DataType.NONE and not self.results
-        results = [str(result) for result in self.results]
+        results = " ".join(map(str, self.results))
         words = [
             self.control and str(self.control),
             self.join and "join",
@@ -222,7 +229,7 @@ class Instruction(Node):
             self.target,
             not bare and self.type.value,
             self.rounding and self.rounding.value,
-            *(["{", *results, "}"] if len(results) > 1 else results or [not bare and "#"]),
+            f"{{ {results} }}" if len(self.results) > 1 else results or (not bare and "#"),
             self.comparison and self.comparison.value,
             self.source_type is not self.type and self.source_type.value,
             *[source._text(self.source_type) for source in self.sources],
@@ -231,4 +238,59 @@ class Instruction(Node):
         return " ".join([word for word in words if isinstance(word, str)])
 
 
-_all_but_sources = attrgetter(*[f.name for f in attrs.fields(Instruction) if f.eq and f.name != "sources"])
+class _Unfrozen(Instruction):  # type: ignore[misc]
+    """An instruction whose fields are being set. Going round a frozen __setattr__ costs ten times as much."""
+
+    __slots__ = ()
+    __setattr__ = object.__setattr__
+    __delattr__ = object.__delattr__
+
+
+# An instruction's form is all of it but its operands, its control code and its location.
+Form = tuple[Any, ...]
+form_of = attrgetter(
+    *[f.name for f in attrs.fields(Instruction) if f.eq and f.name not in ("results", "sources", "control")]
+)
+
+
+# All of an instruction but its control code and its location.
+Body = tuple[Form, tuple[Operand, ...], tuple[Operand, ...], Shape, object]
+
+
+def body(form: Form, results: tuple[Operand, ...], sources: tuple[Operand, ...]) -> Body:
+    op, type, source_type, saturate, guard, _, _, _, subops, _, _, _, _, _, join, _ = form
+    parts = [op, type, source_type, saturate, guard is not None, join, subops, len(results)]
+    for operand in results + sources:
+        parts.append(operand._shape or operand._shape_as(source_type))
+    shape = intern_shape(*parts)
+    return form, results, sources, shape, intern_key(sources[0]._key, shape) if shape.loads else None
+
+
+def assemble(
+    parts: Body, control: ControlCode | None, location: Location | None, new: Any = None
+) -> Instruction:
+    """The quick way to an instruction, for parts that are known to be of the right types."""
+    if new is None:
+        new = _new(_Unfrozen)
+    form, new.results, new.sources, new._shape, new._key = parts
+    (new.op, new.type, new.source_type, new.saturate, new.guard, new.guard_condition, new.comparison,
+     new.rounding, new.subops, new.ftz, new.dnz, new.post_multiply, new.texture, new.target, new.join,
+     new.exit) = form  # fmt: skip
+    new.control, new.location, new.__class__ = control, location, Instruction
+    instruction: Instruction = new
+    return instruction
+
+
+def _wrong_arguments(
+    op: Any, type: Any, source_type: Any, results: Any, sources: Any, subops: Any
+) -> NvtargetError:
+    require(op, Op, "op"), require(type, DataType, "type"), require(source_type, DataType, "source_type")
+    require_all(subops, str, "subops")
+    for operand in require_all(results, object, "results") + require_all(sources, object, "sources"):
+        if not isinstance(operand, Operand):
+            return _not_an_operand(operand)
+    return NvtargetError("saturate and join must be of type bool")
+
+
+def _not_an_operand(value: object) -> NvtargetError:
+    return NvtargetError(f"expected an operand, such as Register(0) or Immediate(1), not {quoted(value)}")

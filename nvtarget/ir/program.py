@@ -14,8 +14,10 @@ from ..vocabulary import Stage
 from .instruction import Instruction
 from .node import Node
 
+MAIN = "MAIN:-1 ()"
 MAX_INSTRUCTIONS = 1_000_000
 BLOCK_LABEL = r"BB:[0-9]{1,9}"
+_is_label = re.compile(BLOCK_LABEL).fullmatch
 
 
 class Edge(NamedTuple):
@@ -43,7 +45,7 @@ class Block(Node):
 
     def __attrs_post_init__(self) -> None:
         for label in (self.label, *[edge.target for edge in self.edges]):
-            if not re.fullmatch(BLOCK_LABEL, require(label, str, "a label")):
+            if not (isinstance(label, str) and _is_label(label)):
                 raise NvtargetError(f'a label looks like "BB:3", not {quoted(label)}')
 
     def _lines(self, first_number: int) -> list[str]:
@@ -67,7 +69,7 @@ class Program(Node):
 
     blocks: tuple[Block, ...] = attrs.field(converter=_blocks)
     stage: Stage | None = None
-    header: str = attrs.field(default="MAIN:-1 ()", kw_only=True)
+    header: str = attrs.field(default=MAIN, kw_only=True)
 
     def __attrs_post_init__(self) -> None:
         require(self.header, str, "header")

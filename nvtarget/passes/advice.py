@@ -33,12 +33,17 @@ def message(insn: Instruction, refusal: Refusal, legality: Legality) -> str:
         modifiers = " ".join(modifier_words(source.modifiers))
         fix = f"apply {modifiers} with an instruction of its own"
         return f"source {refusal.slot} of {op}, {_name(source, insn)}, cannot take {modifiers}: {fix}"
-    return (
-        f"source {refusal.slot} of {op} cannot be {_name(source, insn)}: {_fix(insn, refusal.slot, legality)}"
-    )
+    fix = _fix(insn, refusal.slot, legality)
+    if stages := ", ".join(stage.value for stage in stages_that_allow(insn, refusal, legality)):
+        fix = f"that is legal only in {stages} shaders; give the stage with --stage"
+    return f"source {refusal.slot} of {op} cannot be {_name(source, insn)}: {fix}"
 
 
-def stages_that_allow(insn: Instruction, slot: int, legality: Legality) -> list[Stage]:
+def stages_that_allow(insn: Instruction, refusal: Refusal, legality: Legality) -> list[Stage]:
+    """The stages in which a refused source would be legal, if the program's own is not known."""
+    slot = refusal.slot
+    if legality.stage is not None or refusal.kind != "operand" or slot is None:
+        return []
     return [s for s in Stage if not operand_refusal(insn, slot, insn.sources[slot], legality.target, s)]
 
 
@@ -48,10 +53,6 @@ def _name(source: Operand, insn: Instruction) -> str:
 
 def _fix(insn: Instruction, slot: int, legality: Legality) -> str:
     source = insn.sources[slot]
-    if legality.stage is None and (stages := stages_that_allow(insn, slot, legality)):
-        return (
-            f"that is legal only in {', '.join(s.value for s in stages)} shaders; give the stage with --stage"
-        )
     swapped = commuted(insn, legality.target) if slot < 2 and source.file in _NOUNS else None
     if swapped and not legality.refusals(swapped):
         plain = swapped.op is insn.op and swapped.comparison is insn.comparison

@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-import attrs
-
 from ..ir import Instruction, Operand, Register
 from ..ir.operands import PLAIN
 from ..rules.conditions import Rule
@@ -72,7 +70,7 @@ def vacated(insn: Instruction, slot: int) -> Instruction:
         _ANY_REGISTER.with_modifiers(source.modifiers) if index == slot or shape.zero else source
         for index, (source, shape) in enumerate(zip(insn.sources, insn._shape.sources, strict=True))
     ]
-    return attrs.evolve(insn, sources=sources)
+    return insn._with_sources(tuple(sources))
 
 
 def _is_tied(insn: Instruction) -> bool:

@@ -34,9 +34,7 @@ def legalize(program: Program, target: Target) -> Program:
     if legalizer.changed:
         bodies[0][:0] = legalizer.prologue
         # Control codes were written for the old instructions.
-        program = program.with_instructions(
-            [attrs.evolve(insn, control=None) if insn.control else insn for insn in body] for body in bodies
-        )
+        program = program.with_instructions([insn._with_control(None) for insn in body] for body in bodies)
     for finding in check(program, target):
         if finding.severity == "error":
             raise _failure(finding.instruction, finding.message, finding.rule, finding.why)

@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from html import escape
 from typing import Any, NamedTuple
 
-import attrs
-
 from ..ir import Program
 from ..scheduler.cycles import Issue, count_cycles, timeline
 from ..targets.target import Target
@@ -32,7 +30,7 @@ class Timeline(NamedTuple):
 
 
 def _bare(issue: Issue) -> str:
-    return str(attrs.evolve(issue.instruction, control=None))
+    return str(issue.instruction._with_control(None))
 
 
 def timeline_text(line: Timeline) -> str:
@@ -73,17 +71,18 @@ def timeline_svg(pairs: Sequence[tuple[Timeline, Timeline]]) -> str:
         for side, line in enumerate(pair):
             shapes += _panel(line, _MARGIN + side * (panel + _MARGIN), top, names, scale)
         top += _ROW * (3 + max(len(line.issues) for line in pair))
-    size = f'width="{2 * panel + 3 * _MARGIN:.0f}" height="{top}" viewBox="0 0 {2 * panel + 3 * _MARGIN:.0f} {top}"'
+    width = round(2 * panel + 3 * _MARGIN)
+    size = f'width="{width}" height="{top}" viewBox="0 0 {width} {top}"'
     opening = f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="monospace" font-size="11">'
     return "\n".join([opening, '<rect width="100%" height="100%" fill="#fff"/>', *shapes, "</svg>", ""])
 
 
 def _panel(line: Timeline, left: float, top: float, names: float, scale: float) -> list[str]:
     origin, bottom = left + names, top + _ROW * (len(line.issues) + 1.5)
-    end = origin + scale * line.cycles
+    end, ceiling = origin + scale * line.cycles, top + _ROW
     shapes = [
         _label(left, top, f"{line.title}: {line.cycles} cycles", 'font-weight="bold"'),
-        f'<path d="M{origin:.1f} {top + _ROW}V{bottom}H{end:.1f}V{top + _ROW}" fill="#f5f6f8" stroke="#d1d5db"/>',
+        f'<path d="M{origin:.1f} {ceiling}V{bottom}H{end:.1f}V{ceiling}" fill="#f5f6f8" stroke="#d1d5db"/>',
     ]
     for number, issue in enumerate(line.issues):
         y = top + _ROW * (number + 1.5)

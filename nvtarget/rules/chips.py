@@ -89,7 +89,8 @@ class Catalog:
             raise NvtargetError(
                 f'a chip is an id such as 0x124 or a name such as "gm204", not {quoted(name)}'
             )
-        word = name.strip().lower() if isinstance(name, str) else hex(getattr(name, "id", None) or name)
+        name = name.id if isinstance(name, Chip) else name
+        word = name.strip().lower() if isinstance(name, str) else hex(name)
         word = re.sub(r"^sm[_ ]?([0-9]+)\.?([0-9])$", r"sm_\1\2", word)
         digits = re.fullmatch(r"(?:0x|nv)?([0-9a-f]{1,8})", word)
         chip = self._names.get(word) or (self._chips.get(int(digits[1], 16)) if digits else None)
@@ -100,7 +101,7 @@ class Catalog:
             raise NvtargetError(f"{chip} is not modelled: nvtarget covers {first} to {last}")
         return chip
 
-    def _hint(self, name: int | str | Chip, word: str) -> str:
+    def _hint(self, name: int | str, word: str) -> str:
         if isinstance(name, int) and 0 <= name < 1000 and f"0x{name}" in self._names:
             return f" (ids are hexadecimal: did you mean 0x{name}?)"
         if members := [chip.name for chip in self.modelled if chip.family.lower() == word]:

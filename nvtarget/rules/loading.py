@@ -56,7 +56,7 @@ def _lineage(path: Path, reader: Reader, heirs: tuple[str, ...] = ()) -> list[Ta
             name = reader.text(node)
             parent = TABLES / f"{name}.yaml" if path.parent == TABLES else _overlay_path(name, path.parent)
             if os.path.realpath(parent) in heirs:
-                cycle = " extends ".join(Path(heir).name for heir in (*heirs, parent))
+                cycle = " extends ".join(Path(heir).name for heir in (*heirs, str(parent)))
                 raise NvtargetError(f"an inheritance cycle: {cycle}")
             if len(heirs) == MAX_DEPTH:
                 raise NvtargetError(f"inheritance is limited to {MAX_DEPTH} levels")

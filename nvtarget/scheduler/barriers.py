@@ -147,6 +147,6 @@ def _pass(listing: Listing, step: Step, position: int, held: list[_Held], barrie
         write, read = barriers.write[position], barriers.read[position]
         if write is not None:
             held[write] = (held[write][0] | writes, held[write][1], True)
-        if step.sources and (number := write if read is None else read) is not None:
-            results, sources, outlives = held[number]
-            held[number] = (results, sources | _bits(step.sources), outlives or step.timing.outlives_exit)
+        if step.sources and (cover := write if read is None else read) is not None:
+            results, sources, outlives = held[cover]
+            held[cover] = (results, sources | _bits(step.sources), outlives or step.timing.outlives_exit)

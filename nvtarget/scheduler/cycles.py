@@ -58,9 +58,9 @@ def timeline(program: Program, target: Target) -> list[Issue]:
         blocked = cycles[index] - stall - (cycles[index - 1] if index else 0)
         cause: int | None
         if blocked:
-            barrier = max(code.wait & setters.keys(), key=setters.__getitem__)
-            _, cause, what = setters[barrier]
-            reason = f"barrier {barrier}: {what}"
+            last = max(code.wait & setters.keys(), key=setters.__getitem__)
+            _, cause, what = setters[last]
+            reason = f"barrier {last}, {what}"
         else:
             reason, cause = _why_stalled(steps, cycles, index, writers) if stall > 1 else ("", None)
         issues.append(Issue(step.insn, cycles[index], max(stall - 1, 0), blocked, reason, cause))

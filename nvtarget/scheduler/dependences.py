@@ -44,7 +44,8 @@ def dependence_graph(listing: Listing, paths: list[Path]) -> Graph:
         for successor in path.successors:
             if successor > index:
                 known = entries.setdefault(successor, ({}, {}))
-                _merge(known[0], writers), _merge(known[1], late_readers)
+                _merge(known[0], writers)
+                _merge(known[1], late_readers)
     _add_memory_order(steps, predecessors)
     _add_drains(listing, predecessors)
     successors: list[list[Dependence]] = [[] for _ in steps]
@@ -95,8 +96,8 @@ def _add_registers(
             for reader in readers.pop(register, ()):
                 if reader != index:
                     other = steps[reader]
-                    late = other.timing.variable and register in other.sources
-                    found.append((reader, other.timing.read_release if late else 0, ANTI))
+                    is_late = other.timing.variable and register in other.sources
+                    found.append((reader, other.timing.read_release if is_late else 0, ANTI))
             # A guarded write leaves the last one visible to the other threads.
             writers[register] = (*previous[-1:], index) if step.guard else (index,)
         predecessors.append(found)

@@ -20,7 +20,7 @@ _RESULT, _SOURCE = "result", "source"
 
 # For each register, what is in flight: {kind: (time, producer)}. A later time is always the more dangerous.
 #   fixed:    the kind is the producer's guard; the time is when the result is ready
-#   variable: the kind is (role, the barriers that would release it, whether exit needs it); the time is the issue
+#   variable: the kind is (role, the barriers that release it, whether exit needs it); the time is the issue
 Flight = dict[int, dict[Any, tuple[int, int]]]
 
 
@@ -139,7 +139,7 @@ class _Walker:
                 self._forget_guard(register, fixed, now)
 
     def _forget_guard(self, predicate: int, fixed: Flight, now: int) -> None:
-        """Once a predicate is written, it no longer says which threads ran the instructions that it guarded."""
+        """Once a predicate is written, it no longer says which threads ran what it guarded."""
         for register, items in list(fixed.items()):
             for guard in (1 + predicate, -1 - predicate):
                 if guard in items:

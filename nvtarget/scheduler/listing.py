@@ -15,6 +15,8 @@ from ..targets.target import Target, TargetGM107
 from ..vocabulary import DataFile, Op
 
 _JUMPS = frozenset([Op.BRA, Op.BREAK, Op.CONT, Op.JOIN, Op.RET, Op.EXIT])
+# After these, the next instruction to run may not be the next in the listing.
+LEAVING = _JUMPS | {Op.CALL}
 
 # A register is a small integer, whose remainder by len(FILES) is its file.
 FILES = list(REGISTER_LETTERS)
@@ -120,7 +122,7 @@ class Listing:
             first_path[block.label], start = len(paths), position
             for insn in block.instructions:
                 position += 1
-                if is_jump(insn):
+                if insn.op in _JUMPS:
                     paths.append(Path(start, position, [len(paths) + 1] if insn.guard else []))
                     jumps.append(
                         (paths[-1], [insn.target] if insn.target else [e.target for e in block.edges])
@@ -132,7 +134,3 @@ class Listing:
         for path, labels in jumps:
             path.successors.extend(first_path[label] for label in labels if label in first_path)
         return paths
-
-
-def is_jump(insn: Instruction) -> bool:
-    return insn.op in _JUMPS

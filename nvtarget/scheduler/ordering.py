@@ -7,8 +7,6 @@ from heapq import heappop, heappush
 
 from .dependences import Dependence, Graph
 
-ROUNDS = 1
-
 
 def issue_times(graph: Graph, order: Sequence[int]) -> list[int]:
     """The earliest cycle of each step, by its index, if they issue in this order."""
@@ -35,12 +33,9 @@ def best_order(graph: Graph) -> list[int]:
             [urgency[later] + (cycles or 1) for later, cycles, _ in successors[step]], default=0
         )
     order, times = _pack(regions, predecessors, successors, stalls, urgency, 1)
-    for _ in range(ROUNDS):
-        _, from_end = _pack(regions[::-1], successors, predecessors, stalls, times, -1)
-        new_order, new_times = _pack(regions, predecessors, successors, stalls, from_end, 1)
-        if new_times[new_order[-1]] <= times[order[-1]]:
-            order, times = new_order, new_times
-    return order
+    _, from_end = _pack(regions[::-1], successors, predecessors, stalls, times, -1)
+    new_order, new_times = _pack(regions, predecessors, successors, stalls, from_end, 1)
+    return new_order if new_times[new_order[-1]] <= times[order[-1]] else order
 
 
 def _pack(

@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-import attrs
-
 from ..errors import require
 from ..ir import ControlCode, Instruction, Program
 from ..ir.control import BARRIERS, LONGEST_STALL
@@ -15,7 +13,7 @@ from ..targets.target import Target
 from ..vocabulary import Op
 from .barriers import Barriers, assign_barriers
 from .dependences import dependence_graph
-from .listing import Listing, Step, is_jump
+from .listing import LEAVING, Listing, Step
 from .ordering import best_order
 from .stalls import WAITED_FOR, assign_stalls
 
@@ -76,9 +74,9 @@ def _coded(plan: _Plan, position: int) -> list[Instruction]:
     insn, stall = plan.steps[position].insn, plan.stalls[position]
     write, read, wait = plan.barriers
     code = _code(min(stall, LONGEST_STALL), write[position], read[position], wait[position])
-    coded = [attrs.evolve(insn, control=code)]
+    coded = [insn._with_control(code)]
     for left in range(stall - LONGEST_STALL, 0, -LONGEST_STALL):
         nop = Instruction(Op.NOP, control=_code(min(left, LONGEST_STALL)), location=insn.location)
         # After a jump, a nop would not be on the path that is taken.
-        coded.insert(0 if is_jump(insn) or insn.op is Op.CALL else len(coded), nop)
+        coded.insert(0 if insn.op in LEAVING else len(coded), nop)
     return coded

@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import pairwise
 
-from ..ir.control import BARRIERS, LONGEST_STALL
-from ..vocabulary import Op
+from ..ir.control import BARRIERS
 from .barriers import Barriers
 from .dependences import opposed
-from .listing import FILES, Listing, Step, is_jump
+from .listing import FILES, LEAVING, Listing, Step
 
 WAITED_FOR = [[number for number in range(BARRIERS) if mask >> number & 1] for mask in range(1 << BARRIERS)]
 
@@ -28,11 +27,9 @@ class _Clock:
         self.now += cycles
 
     def block_until(self, cycle: int) -> None:
-        position = len(self.distances) - 1
-        room = min(cycle - self.now, LONGEST_STALL - (self.distances[-1] - self.distances[-2]))
-        if room > 0:
-            self._slack.append([position - 1, room])
-        self.now = cycle
+        if cycle > self.now:
+            self._slack.append([len(self.distances) - 2, cycle - self.now])
+            self.now = cycle
 
     def keep_apart(self, earlier: int, cycles: int) -> None:
         """Put the next step at least this far from an earlier one, using free cycles first."""
@@ -49,68 +46,85 @@ class _Clock:
             self.advance(missing)
 
 
-def assign_stalls(
-    listing: Listing, steps: Sequence[Step], barriers: Barriers, shortest: int
-) -> tuple[list[int], int]:
-    """The stall after each step, and the cycle count. A stall that comes out too long for a control code needs a nop.
+class _FixedWrites:
+    """The results of fixed latency that may not be ready yet."""
 
-    Every fixed result is ready by the end of a jump, so only the straight path needs following.
-    """
-    clock = _Clock()
-    distances = clock.distances
-    # For each register, its fixed writes that may not be over, and the position of its last write of any kind.
-    writers: dict[int, list[tuple[int, int]]] = {}
-    last_write: dict[int, int] = {}
-    setters, released = [-1] * BARRIERS, [0] * BARRIERS
-    early = {file: max([step.timing.early_read[file] for step in steps], default=0) for file in FILES}
-    for position, step in enumerate(steps):
-        insn, timing = step.insn, step.timing
-        if wait := WAITED_FOR[barriers.wait[position]]:
-            if (setter := max([setters[number] for number in wait])) >= 0:
-                release = max([released[number] for number in wait])
-                if release > clock.now:
-                    clock.block_until(release)
-                clock.keep_apart(setter, listing.barrier_delay)
+    def __init__(self, steps: Sequence[Step], clock: _Clock) -> None:
+        self._steps, self._clock = steps, clock
+        # For each register: the position of each such write, and its delay.
+        self._pending: dict[int, list[tuple[int, int]]] = {}
+        self._last_write: dict[int, int] = {}
+        kinds = {id(step.timing): step.timing for step in steps}.values()
+        self._earliest_read = [max(timing.early_read[file] for timing in kinds) for file in FILES]
+
+    def wait_for(self, step: Step) -> None:
+        distances, timing = self._clock.distances, step.timing
         for registers, shifts, sign in (
             (step.reads, timing.early_read, 1),
             (step.writes, timing.overlap, -1),
         ):
             for register in registers:
-                for writer, delay in writers.get(register, ()):
+                for writer, delay in self._pending.get(register, ()):
                     delay += sign * shifts[FILES[register % len(FILES)]]
-                    if distances[writer] + delay > distances[-1] and not (
-                        opposed(steps[writer], step) and last_write.get(abs(step.guard) - 1, -1) < writer
-                    ):
-                        clock.keep_apart(writer, delay)
+                    if distances[writer] + delay > distances[-1] and not self._is_hidden(writer, step):
+                        self._clock.keep_apart(writer, delay)
+
+    def _is_hidden(self, writer: int, step: Step) -> bool:
+        return opposed(self._steps[writer], step) and self._last_write.get(abs(step.guard) - 1, -1) < writer
+
+    def add(self, position: int, step: Step) -> None:
         for register in step.writes:
-            last_write[register] = position
-            if not timing.variable:
-                file = FILES[register % len(FILES)]
+            self._last_write[register] = position
+            if not step.timing.variable:
                 # An unguarded write ends after all that came before it.
-                others = (
-                    [
-                        w
-                        for w in writers.get(register, ())
-                        if distances[w[0]] + w[1] + early[file] > distances[-1]
-                    ]
-                    if step.guard
-                    else []
-                )
-                writers[register] = [*others, (position, timing.result_delay[file])]
+                others = self._unfinished(register) if step.guard else []
+                delay = step.timing.result_delay[FILES[register % len(FILES)]]
+                self._pending[register] = [*others, (position, delay)]
+
+    def drain(self) -> None:
+        for register in self._pending:
+            for writer, delay in self._unfinished(register):
+                self._clock.keep_apart(writer, delay + self._earliest_read[register % len(FILES)])
+        self._pending.clear()
+
+    def _unfinished(self, register: int) -> list[tuple[int, int]]:
+        distances = self._clock.distances
+        horizon = distances[-1] - self._earliest_read[register % len(FILES)]
+        return [
+            write for write in self._pending.get(register, ()) if distances[write[0]] + write[1] > horizon
+        ]
+
+
+def assign_stalls(
+    listing: Listing, steps: Sequence[Step], barriers: Barriers, shortest: int
+) -> tuple[list[int], int]:
+    """The stall after each step, which may be too long for one control code, and the cycle count.
+
+    Every fixed result is ready by the end of a jump, so only the straight path needs following.
+    """
+    clock = _Clock()
+    fixed = _FixedWrites(steps, clock)
+    setters, released = [-1] * BARRIERS, [0] * BARRIERS
+    for position, step in enumerate(steps):
+        timing = step.timing
+        for number in WAITED_FOR[barriers.wait[position]]:
+            clock.block_until(released[number])
+        for number in WAITED_FOR[barriers.wait[position]]:
+            if setters[number] >= 0:
+                clock.keep_apart(setters[number], listing.barrier_delay)
+        fixed.wait_for(step)
+        fixed.add(position, step)
         if timing.variable:
-            for number, cycles in (
+            for barrier, cycles in (
                 (barriers.read[position], timing.read_release),
                 (barriers.write[position], timing.write_release),
             ):
-                if number is not None:
-                    setters[number], released[number] = position, max(released[number], clock.now + cycles)
-        distances.append(distances[-1])
+                if barrier is not None:
+                    setters[barrier], released[barrier] = position, max(released[barrier], clock.now + cycles)
+        clock.distances.append(clock.distances[-1])
         clock.advance(max(timing.least_stall, shortest))
-        if is_jump(insn) or insn.op is Op.CALL:
-            for register, writes in writers.items():
-                for writer, delay in writes:
-                    clock.keep_apart(writer, delay + early[FILES[register % len(FILES)]])
-            writers.clear()
+        if step.insn.op in LEAVING:
+            fixed.drain()
             if max(setters) >= 0:
                 clock.keep_apart(max(setters), listing.barrier_delay)
-    return [after - before for before, after in pairwise(distances)], clock.now
+    return [after - before for before, after in pairwise(clock.distances)], clock.now

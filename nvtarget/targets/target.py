@@ -148,7 +148,7 @@ class Target:
     def insnCanLoad(
         self, insn: Instruction, s: int, ld: Instruction | Operand, stage: Stage | None = None
     ) -> bool:
-        """Whether source `s` can be the operand `ld`, or the one that it loads. No stage means every stage."""
+        """Whether source `s` can be the operand `ld`, or what it loads. No stage means every stage."""
         try:
             if type(s) is int and s >= 0:
                 return self._loads[insn._shape][s][stage][ld._key]

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
+
+import attrs
 
 from ..errors import Location, NvtargetError, nearest, quoted
-from ..ir import Instruction, Operand, Register, Texture
+from ..ir import Instruction, Operand, Texture
+from ..ir.instruction import Body, Form, assemble, body, form_of
 from ..ir.operands import PLAIN
 from ..ir.syntax import FLOW_OPS, LABEL, SCALAR_TEXTURE_OPS, TEXTURE_OPS, is_subop, subop_words
 from ..vocabulary import Condition, DataType, Modifier, Op, Rounding, modifier_words
 from .control import parse_cuassembler
-from .operands import parse_operand
+from .operands import parse_operand, parse_register
 
 MAX_LINE = 4096
 OPS = {op.value: op for op in Op} | SCALAR_TEXTURE_OPS
@@ -30,107 +33,112 @@ class _WrongWord(Exception):
     """A message, and the index of the word that it is about."""
 
 
-def word_span(text: str, column: int, index: int) -> tuple[int, int]:
-    """The first column and the width of a word, counting words from `column` on."""
-    spans = [match.span() for match in re.compile(r"\S+").finditer(text, column - 1)]
-    start, end = spans[index] if index < len(spans) else (len(text.rstrip()) + 1,) * 2
-    return start + 1, end - start
+class _Head(NamedTuple):
+    """What a line says up to its type, and the index of the next word."""
+
+    form: Form
+    type: DataType
+    end: int
+    has_type: bool
 
 
-def instruction_from(words: list[str], location: Location) -> Instruction:
-    """The instruction in `words`, which stand at `location` and come after any line number."""
+def word_column(location: Location, index: int) -> int:
+    """The column of a word, counting words from the location on; past the last, that of the line's end."""
+    starts = [word.start() for word in re.compile(r"\S+").finditer(location.text, location.column - 1)]
+    return 1 + (starts[index] if index < len(starts) else len(location.text) + 1)
+
+
+def instruction_from(code: str, location: Location) -> Instruction:
+    """The instruction in `code`, which stands at `location` and comes after any line number."""
     if len(location.text) > MAX_LINE:
         start = Location(location.file, location.line)
         raise NvtargetError(f"an instruction line is limited to {MAX_LINE:,} characters", start)
+    control = None
     try:
-        return _instruction(words, location)
+        if code[0] == "[":
+            first = code.split(None, 1)[0]
+            control, code = parse_cuassembler(first), code[len(first) :]
+        return assemble(_body(code), control, location)
     except _WrongWord as error:
-        message, index = error.args
-        column, _ = word_span(location.text, location.column, index)
-        raise NvtargetError(message, Location(location.file, location.line, column, location.text)) from None
-
-
-def _instruction(words: list[str], location: Location) -> Instruction:
-    end = len(words) - (words[-1] in SIZES)
-    at = start = int(words[0][0] == "[")
-    try:
-        control = parse_cuassembler(words[0]) if start else None
+        message, at = error.args[0], error.args[1] + bool(control)
     except NvtargetError as error:
-        raise _WrongWord(error.message, 0) from None
-    while at < end and words[at] not in TYPES:
-        at += 1
-    op, type, fields, at, typed = _head(start, *words[start : at + 1 if at < end else end])
+        message, at = error.message, 0
+    raise NvtargetError(message, location._replace(column=word_column(location, at)))
 
-    # An empty word at the end spares each step a test of the length.
-    ends_program = at < end and words[end - 1] == "exit"
-    end -= ends_program
-    words = [*words[:end], ""]
-    results: list[Operand] = []
-    sources: list[Operand] = []
+
+@lru_cache(1 << 12)  # Shaders repeat many of their lines.
+def _body(code: str) -> Body:
+    # An empty word at the end, in place of any size, spares each step a test of the length.
+    words = code.split()
+    if words and words[-1] in SIZES:
+        words[-1] = ""
+    else:
+        words.append("")
+    at = 0
     try:
+        for word in words:
+            at += 1
+            if word in TYPES:
+                break
+        head = _head(*words[:at])
+        form, source_type, at, typed = head
+        tail: dict[str, Any] = {}
+        if at < len(words) - 1 and words[-2] == "exit":
+            tail["exit"] = bool(words.pop(-2))
         if words[at] in _ROUNDINGS:
-            fields, at = fields | {"rounding": _ROUNDINGS[words[at]]}, at + 1
-        if words[at] == "{":
-            while words[at := at + 1] != "}":
-                results.append(_result(words[at], "a result or }"))
+            tail["rounding"], at = _ROUNDINGS[words[at]], at + 1
+
+        results: tuple[Operand, ...] = ()
+        if (word := words[at]) == "{":
+            while (word := words[at := at + 1]) != "}":
+                results += (_result(word),)
             at += 1
-        elif typed and words[at]:
-            if words[at] != "#":
-                results.append(_result(words[at], "a result, or # for none"))
-            at += 1
+        elif typed and word:
+            results, at = () if word == "#" else (_result(word),), at + 1
         if words[at] in _CONDITIONS:
-            fields, at = fields | {"comparison": _CONDITIONS[words[at]]}, at + 1
-        source_type = type
+            tail["comparison"], at = _CONDITIONS[words[at]], at + 1
         if words[at] in TYPES:
-            source_type, at = TYPES[words[at]], at + 1
+            tail["source_type"] = source_type = TYPES[words[at]]
+            at += 1
+
+        sources = []
         while word := words[at]:
             if word in _MODIFIERS:
-                operand, at = _modified(words, at, source_type)
-                sources.append(operand)
+                first = at
+                while words[at] in _MODIFIERS:
+                    at += 1
+                sources.append(_modified(source_type, *words[first : at + 1]))
             else:
-                sources.append(parse_operand(word, source_type))
+                sources.append(parse_register(word) if word[0] in "$%" else parse_operand(word, source_type))
             at += 1
-        at = start
-        return Instruction(
-            op,
-            type,
-            results,
-            sources,
-            source_type=source_type,
-            exit=ends_program,
-            control=control,
-            location=location,
-            **fields,
-        )
+        return body(_refined(head, **tail) if tail else form, results, tuple(sources))
     except NvtargetError as error:
         raise _WrongWord(error.message, at) from None
 
 
-def _result(word: str, expected: str) -> Operand:
-    if not word[:1].isalpha() and word[:1] not in ("$", "%"):
-        raise NvtargetError(f"expected {expected}, found {_found(word)}")
+@lru_cache(1 << 12)
+def _refined(head: _Head, **fields: Any) -> Form:
+    """The form, with what the line says after the type."""
+    return form_of(attrs.evolve(assemble(body(head.form, (), ()), None, None), **fields))
+
+
+def _result(word: str) -> Operand:
+    if word[:1] in ("$", "%"):
+        return parse_register(word)
+    if not word[:1].isalpha():
+        raise NvtargetError(f"expected a result, {{ several }} or # for none, found {_found(word)}")
     return parse_operand(word, DataType.NONE)
 
 
-def _modified(words: list[str], at: int, source_type: DataType) -> tuple[Operand, int]:
-    """The source whose modifiers begin at `at`, and the index of its last word."""
-    first = at
-    while words[at] in _MODIFIERS:
-        at += 1
-    try:
-        return parse_operand(words[at], source_type, _modifiers(*words[first:at])), at
-    except NvtargetError as error:
-        raise _WrongWord(error.message, at) from None
-
-
-@lru_cache(64)
-def _modifiers(*words: str) -> Modifier:
+@lru_cache(1 << 14)
+def _modified(source_type: DataType, *words: str) -> Operand:
+    """A source after its modifiers."""
     modifiers = PLAIN
-    for word in words:
+    for word in words[:-1]:
         modifiers |= _MODIFIERS[word]
-    if list(words) != modifier_words(modifiers):
+    if list(words[:-1]) != modifier_words(modifiers):
         raise NvtargetError("modifiers come at most once each, in the order not, sat, neg, abs")
-    return modifiers
+    return parse_operand(words[-1], source_type, modifiers)
 
 
 def _found(word: str) -> str:
@@ -138,11 +146,10 @@ def _found(word: str) -> str:
 
 
 @lru_cache(1 << 12)
-def _head(start: int, *head: str) -> tuple[Op, DataType, dict[str, Any], int, bool]:
-    """Everything up to the type: op, type, other fields, the next word's index, and whether it has a type."""
-    words = [*[""] * start, *head, *[""] * 5]
+def _head(*head: str) -> _Head:
+    words = [*head, *[""] * 5]
     fields: dict[str, Any] = {}
-    at = start
+    at = 0
     try:
         if words[at] == "join" and (words[at + 1][:1] in ("$", "%") or _opens(words[at + 1])):
             fields["join"], at = True, at + 1
@@ -150,9 +157,7 @@ def _head(start: int, *head: str) -> tuple[Op, DataType, dict[str, Any], int, bo
         if (inverted or words[at] in _CONDITIONS) and words[at + 1][:1] in ("$", "%"):
             fields["guard_condition"], at = _CONDITIONS.get(words[at]), at + 1
         if words[at][:1] in ("$", "%"):
-            guard = parse_operand(words[at], DataType.NONE, Modifier.NOT if inverted else PLAIN)
-            assert isinstance(guard, Register)
-            fields["guard"], at = guard, at + 1
+            fields["guard"], at = parse_register(words[at], Modifier.NOT if inverted else PLAIN), at + 1
         if words[at] == "sat" and _opens(words[at + 1]):
             fields["saturate"], at = True, at + 1
 
@@ -174,12 +179,10 @@ def _head(start: int, *head: str) -> tuple[Op, DataType, dict[str, Any], int, bo
             elif op in TEXTURE_OPS and (match := _TEXTURE_SLOTS.fullmatch(" ".join(words[at + 1 : at + 3]))):
                 component = words[at + 3] if len(words[at + 3]) == 1 else ""
                 mask = at + 3 + bool(component)
-                slots, scalar = map(int, match.groups()), spelling in SCALAR_TEXTURE_OPS
+                slots, scalar = (int(match[1]), int(match[2])), spelling in SCALAR_TEXTURE_OPS
                 fields["texture"] = Texture(word, *slots, words[mask], component=component, scalar=scalar)
                 at = mask
-            elif op in FLOW_OPS and not word.isalpha():
-                return op, DataType.NONE, fields, at, False
-            elif op in FLOW_OPS and word == "exit":
+            elif op in FLOW_OPS and (word == "exit" or not word.isalpha()):
                 break
             else:
                 hint = nearest(word, [*TYPES, *subop_words(op), "ftz"])
@@ -189,10 +192,10 @@ def _head(start: int, *head: str) -> tuple[Op, DataType, dict[str, Any], int, bo
             at += 1
         if spelling in SCALAR_TEXTURE_OPS and "texture" not in fields:
             raise NvtargetError(f"expected a target, slots and a mask after {spelling}: 2D $r0 $s0 rgba")
+        type, typed = TYPES.get(words[at], DataType.NONE), words[at] in TYPES
+        return _Head(form_of(Instruction(op, type, **fields)), type, at + typed, typed)
     except NvtargetError as error:
         raise _WrongWord(error.message, at) from None
-    typed = words[at] in TYPES
-    return op, TYPES.get(words[at], DataType.NONE), fields, at + typed, typed
 
 
 def _opens(word: str) -> bool:

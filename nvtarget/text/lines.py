@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import re
+from typing import Any
 
 from ..ir.syntax import SUBOP_WORDS
 from ..vocabulary import Condition
 from .instructions import OPS, SIZES, TYPES
 
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*[mK]|[\ufeff\u200b]")
-# Quoting, indentation and a line number; then everything up to a comment.
-_PARTS = re.compile(r"[\s>]*+(?:([0-9]{1,9}):(?![0-9])\s*+)?((?:[^;/]++|/(?!/))*+)")
+_QUOTING_AND_NUMBER = re.compile(r"[\s>]*+(?:([0-9]{1,9}):(?![0-9])\s*+)?")
 
 _OPENERS = frozenset([*(spelling.split()[0] for spelling in OPS), *(c.value for c in Condition)])
+# Whether some text begins as an instruction does.
+opens_instruction = re.compile(rf"[$%]|\[B|(?:{'|'.join(sorted(_OPENERS))})(?!\S)").match
 _VOCABULARY = _OPENERS | SUBOP_WORDS | SIZES | {"-", "#", "{", "}", "ftz", "rgba"}
 _UNMISTAKABLE = re.compile(
     r"[$%][rpca][0-9]+\w?,?$|\w{1,3}\[(?:0x|[$%])|sv\[|BB:|BUILTIN:|\[B.{6}:|[usfb](?:8|16|32|64|96|128)$"
@@ -23,16 +25,15 @@ _OTHER_LANGUAGES = {
 }
 
 
-def split_line(line: str) -> tuple[str, str | None, int, list[str]]:
-    """The visible text of a line, its number if it has one, and the column and words of what follows."""
+def split_line(line: str) -> tuple[str, str | None, int, str]:
+    """A line's visible text, its number if any, and the column and text of the code before any comment."""
     text = (line if line.isascii() and "\x1b" not in line else _INVISIBLE.sub("", line)).rstrip()
-    parts = _PARTS.match(text)
-    assert parts
-    return text, parts[1], parts.start(2) + 1, parts[2].split()
-
-
-def may_open_instruction(word: str) -> bool:
-    return word in _OPENERS or word[0] in "$%["
+    prefix: Any = _QUOTING_AND_NUMBER.match(text)
+    start = prefix.end()
+    code = text[start:]
+    if ";" in code or "/" in code:
+        code = code.partition(";")[0].partition("//")[0].rstrip()
+    return text, prefix[1], start + 1, code
 
 
 def other_language(words: list[str]) -> str:

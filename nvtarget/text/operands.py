@@ -27,17 +27,25 @@ _SHORT_FLOAT_BITS = 20
 
 
 @lru_cache(1 << 15)
+def parse_register(word: str, modifiers: Modifier = PLAIN) -> Register:
+    match = _REGISTER.fullmatch(word)
+    if not match:
+        raise NvtargetError(f"expected a register such as $r0, %r12d or $p0, found {quoted(word)}")
+    sigil, letter, number, suffix = match.groups()
+    return Register(
+        int(number),
+        _REGISTER_FILES[letter],
+        virtual=sigil == "%",
+        count=_COUNTS.get(suffix, 1),
+        half="" if suffix in _COUNTS else suffix,
+        modifiers=modifiers,
+    )
+
+
+@lru_cache(1 << 15)
 def parse_operand(word: str, source_type: DataType, modifiers: Modifier = PLAIN) -> Operand:
-    if match := _REGISTER.fullmatch(word):
-        sigil, letter, number, suffix = match.groups()
-        return Register(
-            int(number),
-            _REGISTER_FILES[letter],
-            virtual=sigil == "%",
-            count=_COUNTS.get(suffix, 1),
-            half="" if suffix in _COUNTS else suffix,
-            modifiers=modifiers,
-        )
+    if word.startswith(("$", "%")):
+        return parse_register(word, modifiers)
     if (match := _MEMORY.fullmatch(word)) and (match[4] or match[5]):
         bank, letter, second_index, index, offset = match.groups()
         if offset is None and _INTEGER.fullmatch(index):

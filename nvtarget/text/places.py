@@ -2,25 +2,24 @@
 
 from __future__ import annotations
 
-import attrs
-
 from ..errors import Location, NvtargetError
 from ..ir import Instruction, Operand
 from ..vocabulary import modifier_words
-from .instructions import SIZES, instruction_from, word_span
+from .instructions import SIZES, instruction_from, word_column
 from .lines import split_line
 
 
-def place_of(insn: Instruction, part: int | Operand | str) -> Location | None:
-    """The place of a source (by index), an operand, "op" or "saturate"; or, failing that, the instruction's."""
+def place_of(insn: Instruction, part: int | Operand | str | None) -> Location | None:
+    """The place of a source (by index), an operand, "op" or "saturate"; failing that, of the instruction."""
     location = insn.location
-    if not location or not (words := split_line(location.text)[3]):
+    if not location or not (code := split_line(location.text)[3]):
         return location
     try:
-        if instruction_from(words, location) != insn:  # A pass has changed it since.
+        if instruction_from(code, location) != insn:  # A pass has changed it since.
             return location
     except NvtargetError:
         return location
+    words = code.split()
     if isinstance(part, int):
         # Sources come last, each after its modifiers.
         later = sum(1 + len(modifier_words(source.modifiers)) for source in insn.sources[part:])
@@ -31,4 +30,4 @@ def place_of(insn: Instruction, part: int | Operand | str) -> Location | None:
         if not isinstance(part, str):
             word, skipped = str(part).split()[-1], 0 if part is insn.guard else index + 4 * bool(insn.texture)
             index = next((n for n in range(skipped, len(words)) if words[n] == word), index)
-    return attrs.evolve(location, column=word_span(location.text, location.column, index)[0])
+    return location._replace(column=word_column(location, index))

@@ -6,19 +6,18 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import count
 
-import attrs
-
 from ..errors import Location, NvtargetError, quoted
 from ..ir import Block, Edge, Instruction, Program
-from ..ir.program import BLOCK_LABEL, MAX_INSTRUCTIONS
+from ..ir.program import BLOCK_LABEL, MAIN, MAX_INSTRUCTIONS
 from ..vocabulary import Stage
 from .instructions import SIZES, instruction_from
-from .lines import may_open_instruction, meant_as_instruction, other_language, split_line
+from .lines import meant_as_instruction, opens_instruction, other_language, split_line
 
 _HEADER = re.compile(r"(?!BB:)[A-Z_]\w*:-?[0-9]+ \((?:|(?:out|in) [^()]*)\)")
 _BLOCK = re.compile(rf"({BLOCK_LABEL}):?(?: \(([0-9]{{1,9}}) instructions?\).*| - .*)?")
 _EDGE = re.compile(rf"-> ({BLOCK_LABEL})(?: \(([a-z]+)\))?")
 _STAGES = {f"shader: MESA_SHADER_{stage.name}": stage for stage in Stage}
+_new = tuple.__new__  # Spares each line a call in Python.
 _CUTS = ("...", "…", "[...]")
 
 
@@ -44,12 +43,17 @@ class _Draft:
         self.labels: set[str] = set()
         self.room = MAX_INSTRUCTIONS
         self.last_number: str | None = None
-        self.sized = False
         self.faulty = False
 
     @property
     def owes_instructions(self) -> bool:
         return len(self.blocks[-1].instructions) < self.blocks[-1].announced
+
+    @property
+    def sized(self) -> bool:
+        """Whether its last instruction ends with a size, as all of Mesa's do."""
+        last = next((block.instructions[-1] for block in reversed(self.blocks) if block.instructions), None)
+        return bool(last and last.location and last.location.text.endswith(tuple(SIZES)))
 
     def finish(self, stage: Stage | None) -> Program:
         unlabelled, *drafts = self.blocks
@@ -60,8 +64,7 @@ class _Draft:
             taken |= {edge.target for b in self.blocks for edge in b.edges}
             label = next(f"BB:{n}" for n in count() if f"BB:{n}" not in taken)
             blocks.insert(0, Block(unlabelled.instructions, label, unlabelled.edges))
-        program = Program(blocks, stage)
-        return attrs.evolve(program, header=self.header) if self.header else program
+        return Program(blocks, stage, header=self.header or MAIN)
 
 
 class Scanner:
@@ -79,16 +82,16 @@ class Scanner:
         self._remark = ""
 
     def scan(self, lines: Iterable[str]) -> Iterator[Program | NvtargetError]:
-        found, anything, line_number = self._found, False, 0
+        name, found, anything = self._name, self._found, False
         for line_number, line in enumerate(lines, 1):
-            text, number, column, words = split_line(line)
-            location = Location(self._name, line_number, column, text)
+            text, number, column, code = split_line(line)
+            location = _new(Location, (name, line_number, column, text))
             try:
-                if line[-1] != "\n" and self._is_cut(number, words):
-                    end = attrs.evolve(location, column=len(text) + 1)
+                if line[-1] != "\n" and self._is_cut(number, code):
+                    end = location._replace(column=len(text) + 1)
                     raise NvtargetError("the input is cut off in the middle of a line", end)
-                if words:
-                    self._read(number, words, location)
+                if code:
+                    self._read(number, code, location)
             except NvtargetError as error:
                 self._reject(error)
             if found:
@@ -96,31 +99,31 @@ class Scanner:
                 yield from found
                 found.clear()
         if self._lone_op and not self._gap:
-            self._add(self._lone_op, None)
+            self._add(self._lone_op, None, self._lone_op.location or location)
         self._close()
         yield from found
         if not (anything or found):
             cause = self._remark or ("none of its lines is Mesa's IR" if self._gap else "it is empty")
             yield NvtargetError(f"no instruction in {self._name}: {cause}")
 
-    def _read(self, number: str | None, words: list[str], location: Location) -> None:
+    def _read(self, number: str | None, code: str, location: Location) -> None:
         lone_op, self._lone_op = self._lone_op, None
-        first = words[0]
-        if may_open_instruction(first) and first not in _CUTS:
+        if (number and code[0] >= "a") or opens_instruction(code):
             try:
-                insn = instruction_from(words, location)
+                insn = instruction_from(code, location)
             except NvtargetError:
                 pass
             else:
                 if lone_op:
-                    self._add(lone_op, None)
-                if len(words) == 1 and not number and (self._gap or not self._draft):
+                    self._add(lone_op, None, lone_op.location or location)
+                if not number and (self._gap or not self._draft) and code.isalpha():
                     self._lone_op = insn
                 else:
-                    self._add(insn, number).sized = words[-1] in SIZES
+                    self._add(insn, number, location)
                 return
+        words = code.split()
         line = " ".join(words)
-        if first in _CUTS:
+        if words[0] in _CUTS:
             self._lone_op = lone_op
             if self._draft:
                 self._draft.blocks[-1].announced = 0
@@ -149,7 +152,7 @@ class Scanner:
             self._go_on(number, location)
             if remark := other_language(words):
                 raise NvtargetError(remark, location)
-            instruction_from(words, location)  # Raises, with what was expected.
+            instruction_from(" ".join(words), location)  # Raises, with what was expected.
         if len(self._gap) < 2:
             self._gap.append(location)
         self._remark = self._remark or other_language(words)
@@ -163,15 +166,16 @@ class Scanner:
         draft.labels.add(label)
         draft.blocks.append(_BlockDraft(label, announced))
 
-    def _add(self, insn: Instruction, number: str | None) -> _Draft:
-        assert insn.location
-        draft = self._go_on(number, insn.location)
+    def _add(self, insn: Instruction, number: str | None, location: Location) -> None:
+        draft = self._draft
+        if self._gap or not draft:
+            draft = self._go_on(number, location)
+        draft.last_number, self._code_line = number, location.line
         draft.room -= 1
         if draft.room == -1:
-            raise NvtargetError(f"a program is limited to {MAX_INSTRUCTIONS:,} instructions", insn.location)
+            raise NvtargetError(f"a program is limited to {MAX_INSTRUCTIONS:,} instructions", location)
         if not draft.faulty:
             draft.blocks[-1].instructions.append(insn)
-        return draft
 
     def _go_on(self, number: str | None, location: Location) -> _Draft:
         """The program of an instruction. After other text it is a new one, unless the old plainly goes on."""
@@ -210,17 +214,17 @@ class Scanner:
         if draft and not draft.faulty and draft.room < MAX_INSTRUCTIONS:
             self._found.append(draft.finish(self._stage))
 
-    def _is_cut(self, number: str | None, words: list[str]) -> bool:
+    def _is_cut(self, number: str | None, code: str) -> bool:
         """Whether a last line without a line end is only the start of what Mesa wrote."""
-        line, draft = " ".join(words), self._draft
+        line, draft = " ".join(code.split()), self._draft
         if not (line or number) or line in _CUTS or line.endswith(tuple(SIZES)):
             return False
         if line.startswith(("MAIN:", "EMIT:", "shader: ")):
             return True
-        is_code = bool(number or not words or may_open_instruction(words[0]))
+        is_code = bool(number or not line or opens_instruction(line))
         if not draft or self._gap:
             return self._expects_program and not is_code
-        if not words or line.isdigit() or line in ("B", "BB", "-"):
+        if not line or line.isdigit() or line in ("B", "BB", "-"):
             return True
         if line.startswith(("BB:", "->")):
             block = _BLOCK.fullmatch(line)

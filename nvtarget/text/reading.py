@@ -25,14 +25,14 @@ KEPT_OF_A_LINE = 16 * MAX_LINE
 def parse_instruction(text: str) -> Instruction:
     """One instruction."""
     lines = enumerate(map(split_line, require(text, str, "text").split("\n")), 1)
-    found = [(words, Location(_TEXT, n, column, line)) for n, (line, _, column, words) in lines if words]
+    found = [(code, Location(_TEXT, n, column, line)) for n, (line, _, column, code) in lines if code]
     if len(found) != 1:
         raise NvtargetError(f"expected one instruction, found {len(found)} lines")
-    words, location = found[0]
+    code, location = found[0]
     try:
-        return instruction_from(words, location)
+        return instruction_from(code, location)
     except NvtargetError as error:
-        raise NvtargetError(other_language(words) or error.message, error.location) from None
+        raise NvtargetError(other_language(code.split()) or error.message, error.location) from None
 
 
 def parse_program(text: str, stage: Stage | None = None) -> Program:
