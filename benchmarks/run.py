@@ -244,8 +244,7 @@ SECTIONS = {
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - SECTIONS.keys():
         sys.exit(f"unknown section {unknown.pop()}: the sections are {', '.join(SECTIONS)}")
-    print(
-        f"Python {platform.python_version()} on {platform.machine()}, {'real' if REAL else 'generated'} shaders"
-    )
+    shaders = "real" if REAL else "generated"
+    print(f"Python {platform.python_version()} on {platform.machine()}, {shaders} shaders")
     for name in sys.argv[1:] or SECTIONS:
         SECTIONS[name]()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from nvtarget import DataFile, DataType, Modifier, Op, Stage, SystemValue, parse_instruction
+from nvtarget import DataFile, DataType, Modifier, Op, Stage, SystemValue, get_target, parse_instruction
 
 ROOT = Path(__file__).parents[1]
 SAMPLE = ROOT / "tests" / "sample"
@@ -45,3 +45,17 @@ def arguments(row):
 
 def answer(row):
     return ARGUMENTS["file"](row["answer"]) if row["query"] == "nativeFile" else row["answer"]
+
+
+def differences(some_rows, overlays=()):
+    """The rows that the query, or its explanation, answers otherwise."""
+    wrong, targets = [], {}
+    for row in some_rows:
+        key = row["chip"], row.get("overlay")
+        if key not in targets:
+            targets[key] = get_target(key[0], [key[1]] if key[1] else overlays)
+        given, method = arguments(row), getattr(targets[key], row["query"])
+        found = method(*given) if given else method, targets[key].explain(row["query"], *given).answer
+        if any(one != answer(row) or type(one) is not type(answer(row)) for one in found):
+            wrong.append(row)
+    return wrong

@@ -66,8 +66,14 @@ def run_explain(arguments: Namespace) -> int:
     target, text = get_target(arguments.chip, arguments.overlay), arguments.instruction
     if text == "-":
         text = sys.stdin.buffer.read(KEPT_OF_A_LINE).decode(errors="replace")
+    try:
+        insn = parse_instruction(text)
+    except NvtargetError as error:
+        eaten = "$" not in text and "%" not in text and ("  " in text or text.endswith(" "))
+        hint = " (without single quotes, a shell eats $r0)" * eaten
+        raise NvtargetError(error.message + hint, error.location) from None
     stage = arguments.stage and Stage(arguments.stage)
-    return show(instruction_report(parse_instruction(text), target, stage, arguments.threads), arguments.json)
+    return show(instruction_report(insn, target, stage, arguments.threads), arguments.json)
 
 
 def run_control(arguments: Namespace) -> int:

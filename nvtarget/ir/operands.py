@@ -28,6 +28,7 @@ COUNT_SUFFIXES = {1: "", 2: "d", 3: "t", 4: "q"}
 FLOAT_FORMATS = {DataType.F16: "<e", DataType.F32: "<f", DataType.F64: "<d"}
 PLAIN = Modifier(0)
 
+_IMMEDIATE = DataFile.IMMEDIATE  # Looking up an enum member is slow.
 _LARGEST = (1 << 32) - 1
 _set = object.__setattr__
 
@@ -139,11 +140,15 @@ class Immediate(_Operand):
 
     @property
     def file(self) -> DataFile:
-        return DataFile.IMMEDIATE
+        return _IMMEDIATE
 
     def bits(self, type: DataType) -> int:
         """The encoding in a source of this type, before any modifiers."""
-        value, width = self.value, 8 * require(type, DataType, "type").size or 64
+        if type.__class__ is not DataType:
+            require(type, DataType, "type")
+        value, width = self.value, 8 * type.size or 64
+        if self.raw and value < 1 << width:
+            return int(value)
         if value and not self.raw and isinstance(value, float) != type.is_float:
             kind = "a float" if type.is_float else "an integer"
             raise NvtargetError(f"a source of type {type.value} takes {kind} or raw bits, not {value!r}")
@@ -157,7 +162,7 @@ class Immediate(_Operand):
         raise NvtargetError(f"{self._word(DataType.NONE)} does not fit a source of type {type.value}")
 
     def _shape_as(self, source_type: DataType) -> OperandShape:
-        return intern_operand_shape(DataFile.IMMEDIATE, self.modifiers, False, not self.bits(source_type))
+        return intern_operand_shape(_IMMEDIATE, self.modifiers, False, not self.bits(source_type))
 
     def _word(self, source_type: DataType) -> str:
         if self.spelling:

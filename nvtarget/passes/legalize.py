@@ -45,6 +45,11 @@ def _failure(insn: Instruction, what: str, rule: str, why: str) -> NvtargetError
     return NvtargetError(f"cannot legalize `{insn}`: {what}. {why} [{rule}]", insn.location)
 
 
+def _urgency(refusal: Refusal) -> int:
+    too_few_sources = refusal.kind == "operand" and refusal.slot is None and not refusal.result
+    return -1 if too_few_sources else _KINDS.index(refusal.kind)
+
+
 class _Legalizer:
     def __init__(self, program: Program, target: Target) -> None:
         self._target, self._legality = target, legality(target, program.stage)
@@ -61,11 +66,7 @@ class _Legalizer:
         if not refusals:
             return [insn]
         self.changed = True
-        # Too few sources is reported first: every mend counts on them.
-        refusal = min(
-            refusals,
-            key=lambda r: -1 if r[2:] == (None, None) and r.kind == "operand" else _KINDS.index(r.kind),
-        )
+        refusal = min(refusals, key=_urgency)
         sequence = self._mend(insn, refusal, refusals) if depth < _DEEPEST else None
         if not sequence:
             what = message(insn, refusal, self._legality).partition(": ")[0]

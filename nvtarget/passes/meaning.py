@@ -17,6 +17,7 @@ BIT_TYPES = {
 _ACTING_CLASSES = frozenset([OpClass.STORE, OpClass.ATOMIC, OpClass.FLOW, OpClass.CONTROL])
 _ACTING_OPS = frozenset([Op.SUSTP, Op.SUREDB, Op.SUREDP, Op.WARPSYNC])
 _SHIFTS = frozenset([Op.SHL, Op.SHR, Op.SHLADD])
+_GATHERING = frozenset([Op.STORE, Op.EXPORT, Op.MERGE])
 _ACCUMULATING = frozenset([Op.MAD, Op.FMA, Op.SAD])
 
 
@@ -27,6 +28,10 @@ def slot_type(insn: Instruction, slot: int) -> DataType:
         return insn.type
     if op in _SHIFTS and slot == 1 and insn.source_type.size > 4:
         return DataType.U32
+    # These take a wide value whole, or in equal parts.
+    parts = len(insn.sources) - (op is not Op.MERGE) if op in _GATHERING else 1
+    if parts > 1:
+        return BIT_TYPES.get(insn.source_type.size // parts, DataType.NONE)
     return insn.source_type
 
 

@@ -94,7 +94,7 @@ def _panel(line: Timeline, left: float, top: float, names: float, scale: float) 
                 shapes.append(_box(origin + scale * cycle, y, max(scale * cycles, 1), _COLOURS[name]))
             cycle += cycles
         if why := line.why(issue):
-            shapes.append(_label(origin + _CHART + _CHARACTER, y, why, 'fill="#6b7280"'))
+            shapes.append(_label(end + _CHARACTER, y, why, 'fill="#6b7280"'))
     return shapes
 
 

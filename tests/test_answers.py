@@ -1,0 +1,55 @@
+"""The queries give Mesa's answers."""
+
+import csv
+
+import pytest
+from recorded import REFERENCE, SAMPLE, differences, needs_reference, rows
+
+from nvtarget import DataFile, Modifier, Op, OpClass, chips, get_target
+
+SAMPLES = {"mesa": [], "past-bugs": [], "classic": ["classic"], "specified": []}
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_sample(name):
+    assert differences(rows(name, SAMPLE), SAMPLES[name]) == []
+
+
+def test_a_wrong_answer_would_be_noticed():
+    assert differences(rows("classic", SAMPLE), overlays=[]) != []
+
+
+@needs_reference
+@pytest.mark.parametrize("name", ["static", "generated", "real", "classic"])
+def test_reference(name):
+    assert differences(rows(f"answers-{name}"), ["classic"] * (name == "classic")) == []
+
+
+@needs_reference
+def test_matrix():
+    for row in rows("op-info"):
+        first, last = (int(end, 16) for end in row.pop("chips").split(".."))
+        op = Op[row.pop("op").removeprefix("OP_")]
+        row["op_class"] = OpClass(row["op_class"])
+        row["sources"] = tuple(
+            (
+                {DataFile[name.removeprefix("FILE_")] for name in source["files"]},
+                Modifier(sum(Modifier[name.upper()].value for name in source["mods"])),
+            )
+            for source in row["sources"]
+        )
+        for chip in chips():
+            if first <= chip.id <= last:
+                assert get_target(chip).getOpInfo(op)._asdict() == row | {"op": op}
+
+
+@needs_reference
+def test_chips():
+    with (REFERENCE / "chips.csv").open() as file:
+        known = [row for row in csv.DictReader(file) if int(row["chipset"], 16) < 0x140]
+    assert [(c.name, c.family, c.compute_capability) for c in chips()] == [
+        (row["name"], row["architecture"], row["sm"]) for row in known
+    ]
+    for row in known:
+        for name in row["other_names"].split():
+            assert get_target(name).chip.id == int(row["chipset"], 16)

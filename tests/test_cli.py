@@ -1,0 +1,205 @@
+"""The commands."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import pytest
+from recorded import ROOT
+from tabulate import tabulate_formats
+
+from nvtarget import Stage, find_hazards, get_target, parse_program
+from nvtarget.cli import inputs
+
+PROGRAMS = ROOT / "examples" / "programs"
+BLEND, ILLEGAL, HAZARD, NAIVE = (PROGRAMS / f"{name}.ir" for name in ("blend", "illegal", "hazard", "naive"))
+COMMANDS = [
+    ["query", "--chip", "0xa3", "OP_TXG"],
+    ["query", "sqrt"],
+    ["explain", "--chip", "g80", "mad f32 $r0 a[0x0] $r1 $r2"],
+    ["chips"],
+    ["table", "--chip", "gm107"],
+    ["diff", "gk104", "gm107"],
+    ["check", "--chip", "gm204", BLEND],
+    ["info", "--chip", "gm204", BLEND, NAIVE],
+    ["schedule", "--chip", "gm204", BLEND, "--timeline"],
+    ["fold", "--chip", "g80", NAIVE],
+    ["legalize", "--chip", "g80", NAIVE],
+    ["control", "--:2:1:Y:2"],
+]
+
+
+@pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command[0])
+def test_every_command_has_text_json_and_help(run, command):
+    status, out, _ = run(*command)
+    assert status == 0 and out
+    assert json.loads(run(*command, "--json")[1])
+    assert f"nvtarget {command[0]}" in run(command[0], "--help")[1].partition("example:")[2]
+
+
+@pytest.mark.parametrize(
+    ("words", "supported"),
+    [
+        ("--chip 0xa3 texgather", True),
+        ("--chip 0xaa txg", False),
+        ("--chip g80 sad", True),
+        ("--chip g80 sad --type u32", False),
+        ("--chip gt215 add --type TYPE_F64 --overlay strict", False),
+        ("pow", False),
+    ],
+)
+def test_query(run, words, supported):
+    status, out, _ = run("query", *words.split(), "--json")
+    assert (status, json.loads(out)["supported"]) == (0, supported)
+    assert run("query", *words.split())[1].startswith("yes:" if supported else ("no:", "0 of 44"))
+
+
+def test_explain(run):
+    status, out, _ = run("explain", "--chip", "gm204", "-", "--json", stdin="mad f32 $r0 $r1 0.1 $r2\n")
+    data = json.loads(out)
+    assert (status, data["legal"], data["latency"], data["barrier"], data["mode"]) == (
+        1,
+        False,
+        6,
+        False,
+        None,
+    )
+    assert data["sources"][1] == {
+        "files": ["register", "zero", "short immediate", "constant"],
+        "modifiers": ["neg"],
+    }
+    assert "encoding mode: arc" in run("explain", "--chip", "g80", "mad f32 $r0 a[0x0] $r1 c0[0x0]")[1]
+
+
+def test_check_marks_the_operand_and_counts(run):
+    status, out, _ = run("check", "--chip", "gm204", ILLEGAL, HAZARD)
+    assert status == 1 and out.endswith("7 errors and 0 warnings in 2 programs\n")
+    assert f"{ILLEGAL}:4:17: error: " in out
+    assert "    4 | mad f32 $r3 $r1 0.1 $r2\n      |                 ^~~\n" in out
+
+
+def test_a_bad_program_hides_nothing(run, tmp_path):
+    log = "".join(
+        f"MAIN:-1 ()\n{line}\n" for line in ("ad f32 $r0 $r1", "div f32 %r0 %r1 %r2", "div f32 $r0 $r1 $r2")
+    )
+    status, out, err = run("check", "--chip", "g80", tmp_path / "gone.ir", "-", stdin=log)
+    assert status == 2 and "No such file" in err and "<stdin>:2:1: error: expected an op" in err
+    assert (
+        out.startswith("<stdin>:6:1: error:")
+        and "passed over 1 unfinished program; 2 faults in the input" in out
+    )
+    data = json.loads(run("check", "--chip", "g80", "-", "--json", stdin=log)[1])
+    assert (len(data["findings"]), data["passed_over"], data["input_errors"]) == (1, 1, 1)
+
+
+def test_a_lone_program_is_taken_as_it_is(run):
+    one = "MAIN:-1 ()\ndiv f32 %r0 %r1 %r2\n"
+    assert [run("check", "--chip", "g80", "-", stdin=one * copies)[0] for copies in (1, 2)] == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["query", "--chip", "gm205", "add"], "did you mean GM20"),
+        (["query", "OP_TXGG"], "did you mean OP_TXG"),
+        (["query", "add", "--type", "f33"], "did you mean f32"),
+        (["table", "--chip", "g80", "--format", "githb"], "did you mean github"),
+        (["diff", "g80"], "give a second chip"),
+        (["explain", "--chip", "g80", "FADD R0, R1, R2"], "looks like SASS"),
+        (["explain", "--chip", "g80", "add f32   0.5"], "single quotes"),
+        (["check", "--chip", "g80", PROGRAMS], "Is a directory"),
+        (["check", "--chip", "g80", "-"], "it is empty"),
+        (["check", "--chip", "g80", HAZARD], "begin with Maxwell"),
+        (["check", "--chip", "g80", "--threads", "0", BLEND], "a positive number"),
+        (["check", BLEND], "--chip"),
+        (["schedule", "--chip", "gm204", NAIVE], "virtual register"),
+        (["schedule", "--chip", "gk104", BLEND], "begin with Maxwell"),
+        (["schedule", "--chip", "gm204", BLEND, "-o", PROGRAMS / "no" / "out.ir"], "cannot write"),
+        (["control", "0x7c1"], "barrier must be from 0 to 5"),
+        ([], "COMMAND"),
+    ],
+)
+def test_bad_input(run, words, message):
+    status, _, err = run(*words)
+    assert status == 2 and message in err
+
+
+def test_schedule_writes_a_file_only_on_success(run, tmp_path):
+    output, picture = tmp_path / "out.ir", tmp_path / "out.svg"
+    output.write_text("precious")
+    for failing in ([NAIVE], [BLEND, "--svg", tmp_path / "no" / "out.svg"]):
+        assert run("schedule", "--chip", "gm204", *failing, "-o", output)[0] == 2
+        assert output.read_text() == "precious" and list(tmp_path.iterdir()) == [output]
+    status, out, err = run("schedule", "--chip", "gm204", BLEND, "-o", output, "--svg", picture)
+    assert (status, out) == (0, "") and "165 cycles before (in the order given), 88 after" in err
+    program = parse_program(output.read_text())
+    assert program.stage is Stage.FRAGMENT and find_hazards(program, get_target("gm204")) == []
+    assert "after: 88 cycles" in "".join(ElementTree.parse(picture).getroot().itertext())
+    assert picture.read_text() == (ROOT / "docs" / "timeline.svg").read_text()
+
+
+def test_the_timeline_says_what_each_wait_is_for(run):
+    err = run("schedule", "--chip", "gm204", BLEND, "--timeline")[2]
+    assert "the result of #5 tex" in err and "$r0 of #8 mul" in err
+
+
+def test_control_characters_do_not_reach_the_terminal(run, tmp_path):
+    path = tmp_path / "a\x1b]0;b\x07.ir"
+    path.write_text("div f32 $r0 $r1 $r2 // \x1b]0;title\x07\x9b\u202e\nMAIN:-1 ()\nadd f32 $r0 \x1b[2J\n")
+    for options in ([], ["--json"]):
+        status, out, err = run("check", "--chip", "g80", path, *options)
+        assert status == 2 and "no div" in out and (out + err).replace("\n", "").isprintable()
+
+
+@pytest.mark.parametrize("format", tabulate_formats)
+def test_text_stays_text_in_every_format(run, overlay, format):
+    path = overlay('edit: {latency: [{rule: mine, op: ADD, then: 1, why: "=1|2 <script> \\\\input"}]}')
+    status, out, _ = run("table", "--chip", "g80", "--overlay", path, "--format", format)
+    assert status == 0 and "mine" in out
+    unsafe = {
+        "html": "<script>",
+        "wiki": "<script>",
+        "github": "1|2",
+        "pipe": "<script>",
+        "latex": "\\input",
+        "tsv": "\t=",
+    }
+    assert not any(text in out for name, text in unsafe.items() if name in format)
+
+
+def test_progress_shows_only_on_a_terminal(run, monkeypatch):
+    monkeypatch.setattr(inputs, "_PATIENCE", -1)
+    assert run("check", "--chip", "gm204", BLEND)[2] == ""
+    monkeypatch.setattr(type(sys.stderr), "isatty", lambda self: True, raising=False)
+    assert "100%" in run("check", "--chip", "gm204", BLEND)[2]
+
+
+def start(*words, **pipes):
+    return subprocess.Popen([sys.executable, "-m", "nvtarget", *words], stderr=subprocess.PIPE, **pipes)
+
+
+def test_a_closed_pipe_ends_quietly():
+    reading, writing = os.pipe()
+    os.close(reading)
+    with start("chips", stdout=writing) as process:
+        os.close(writing)
+        assert (process.stderr.read(), process.wait()) == (b"", 141)
+
+
+def test_ctrl_c_ends_quietly():
+    with start("check", "--chip=g80", "-", stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as process:
+        process.stdin.write(b"ad f32 $r0 $r1 $r2\n")
+        process.stdin.flush()
+        for _ in range(3):  # Its complaint shows that it is past starting up.
+            process.stderr.readline()
+        process.send_signal(signal.SIGINT)
+        assert (process.stderr.read(), process.wait()) == (b"", 130)
+
+
+def test_a_query_imports_nothing_slow():
+    code = "import sys, nvtarget.cli as c; c.main(['query', '--chip=g80', 'add']); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "nvtarget.targets.target" in loaded and not {"tabulate", "tqdm", "nvtarget.passes"} & set(loaded)
