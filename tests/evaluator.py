@@ -106,7 +106,7 @@ def compare(condition, a, b):
 
 
 def evaluate(program, seed=0, expanded=()):
-    """What the program writes to memory, in order. Whatever was never written has a value made from `seed`."""
+    """What the program writes to memory, in order. What was never written has a value made from `seed`."""
     state, written = {}, []
     initial = [
         0,

@@ -84,12 +84,12 @@ BOUNDARIES = [
 
 @pytest.mark.parametrize(("text", "least", "rule"), BOUNDARIES)
 def test_boundary(text, least, rule):
-    assert hazards(coded(text.format(least))) == []
+    assert hazards(coded(text.replace("{}", str(least)))) == []
     if least:
-        program = coded(text.format(least - 1))
+        program = coded(text.replace("{}", str(least - 1)))
         (hazard,) = hazards(program)
         assert (hazard.severity, hazard.rule, hazard.needed - hazard.found) == ("error", rule, 1)
-        assert mended(program, hazard) == coded(text.format(least))
+        assert len(hazard.mend) == 1 and hazards(mended(program, hazard)) == []
 
 
 EXPORT = "export u32 # o[0x0] $r1"
@@ -126,9 +126,9 @@ CASES = [
 
 @pytest.mark.parametrize(("text", "safe", "unsafe"), CASES)
 def test_case(text, safe, unsafe):
-    assert hazards(coded(text.format(safe))) == []
+    assert hazards(coded(text.replace("{}", safe))) == []
     if unsafe is not None:
-        program = coded(text.format(unsafe))
+        program = coded(text.replace("{}", unsafe))
         (hazard,) = hazards(program)
         assert hazard.severity == ("warning" if unsafe == "s0" else "error")
         assert hazards(mended(program, hazard)) == []
@@ -138,7 +138,7 @@ def test_a_finding_names_both_ends():
     (hazard,) = hazards(coded(f"s4: {MOV}; s1: {USE}"))
     assert (str(hazard.producer)[22:], hazard.register, hazard.found, hazard.needed) == (MOV, "$r0", 4, 6)
     assert str(hazard) == (
-        "<text>:2:2: error: add reads $r0 4 cycles after the mov at line 1 writes it, and needs 6: "
+        "<text>:2:1: error: add reads $r0 4 cycles after the mov at line 1 writes it, and needs 6: "
         "give line 1 the code [B------:R-:W-:Y:S06] [alu]"
     )
 

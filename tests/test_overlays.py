@@ -107,7 +107,7 @@ def test_an_overlay_may_reuse_a_shipped_name(overlay):
         "ops: {RCP: {const: [0]}}",
         "ops: {RCP: {commutative: yes}}",
         "edit: {has_join: [{replace: no-join-flag, then: no, why: Another reason.}]}",
-        "edit: {least_stall: [{replace: cctl, op: CCTL, then: 6, why: After cctl ptxas never leaves less than 5 cycles.}]}",
+        "edit: {least_stall: [{replace: cctl, op: CCTL, then: 6, why: A test.}]}",
         "edit: {can_load: [{drop: unaligned}]}",
     ],
 )

@@ -139,7 +139,8 @@ FOLDS = [
     ("g80", "ld u32 %r1 s[0x0]; add u32 %r9 %r1 %r0", "add u32 %r9 s[0x0] %r0"),
     (
         "gf100",  # The load with two rivals stays, so that both of those can go.
-        "ld u32 %r1 c0[0x0]; ld u32 %r2 c0[0x4]; ld u32 %r3 c0[0x8]; add f32 %r4 %r2 %r1; mad f32 %r9 %r4 %r1 %r3",
+        "ld u32 %r1 c0[0x0]; ld u32 %r2 c0[0x4]; ld u32 %r3 c0[0x8]; add f32 %r4 %r2 %r1; "
+        "mad f32 %r9 %r4 %r1 %r3",
         "ld u32 %r1 c0[0x0]; add f32 %r4 %r1 c0[0x4]; mad f32 %r9 %r4 %r1 c0[0x8]",
     ),
 ]
@@ -150,7 +151,7 @@ LEFT_ALONE = [
     ("g80", "add u32 %r1 %r0 4; ld u32 %r9 g[%r1+0x0]"),
     ("gf100", "%p5 ld u32 %r1 c0[0x0]; add f32 %r9 %r0 %r1"),
     ("gf100", "mov f32 %r1 1.0; mov f32 %r1 2.0; add f32 %r9 %r0 %r1"),
-    ("gf100", "neg f32 %r1 %r0; mov f32 %r0 2.0; add f32 %r9 %r0 %r1"),
+    ("gf100", "neg f32 %r1 %r0; rcp f32 %r0 %r2; add f32 %r9 %r0 %r1"),
     ("gf100", "neg f32 %r1 $r0; mov f32 $r0 2.0; add f32 %r9 %r2 %r1"),
     ("gf100", "ld u8 %r1 c0[0x0]; add u32 %r9 %r0 %r1"),
     ("gf100", "ld cv u32 %r1 c0[0x0]; atom add u32 %r2 g[0x0] %r0; mov u32 %r9 1"),

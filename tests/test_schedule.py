@@ -24,7 +24,8 @@ GM204 = get_target("gm204")
 SLOW = ROOT / "tests" / "cases" / "slow.yaml"
 
 # The rules of reordering, written again from their specification, and on the text of instructions.
-FENCE = r"\b(bra|call|ret|cont|break|pre(ret|cont|break)|brkpt|joinat|join|exit|discard|quadon|quadpop|bar|membar|nop|CLOCK)\b"
+FLOW = "bra|call|ret|cont|break|preret|precont|prebreak|brkpt|joinat|join"
+FENCE = rf"\b({FLOW}|exit|discard|quadon|quadpop|bar|membar|nop|CLOCK)\b"
 EFFECT = r"\b(st|export|atom|cctl|emit|restart|sust.|sured.)\b"
 READ = r"\b([gslob]\[|suld|tex(?!bar))"
 VOLATILE = r"\b([gb]\[|suld)"

@@ -236,7 +236,8 @@ def test_pickles_answer_in_another_process_without_their_overlay_file(overlay):
     path = overlay("edit: {latency: [{rule: mine, op: ADD, then: 77, why: A test.}]}")
     payload = pickle.dumps((get_target(0xA3, [path]), ADD, LOAD))
     path.unlink()
-    code = "import pickle, sys; t, add, ld = pickle.load(sys.stdin.buffer); print(t.getLatency(add), t.insnCanLoad(add, 1, ld))"
+    code = "import pickle, sys; t, add, ld = pickle.load(sys.stdin.buffer)\n"
+    code += "print(t.getLatency(add), t.insnCanLoad(add, 1, ld))"
     assert subprocess.check_output([sys.executable, "-c", code], input=payload).split() == [b"77", b"False"]
 
 

@@ -117,6 +117,8 @@ def test_stages_and_places():
         (f"this fails:\n{BARE}but this works:\n{BARE}", [5, 5]),
         (DUMP.replace("MAIN:-1 ()\n", "") * 2, [5, 5]),
         ("exit", [1]),
+        ("nop\nBB:1\nexit", [2]),
+        (DUMP + "mov u32 $r0 $r1", [6]),
         ("my code:\njoin\nexit - #\n", [2]),
         (f"{DUMP}\nThe line at fault is\n\n  mov u32 $r0 $r1\n", [5, 1]),
     ],

@@ -102,7 +102,8 @@ class Instruction(Node):
     ) -> None:
         source_type = type if source_type is None else source_type
         try:
-            results, sources, subops = tuple(results), tuple(sources), tuple(subops)
+            results, sources = tuple(results), tuple(sources)
+            subops = subops if subops.__class__ is tuple else require_all(subops, str, "subops")
             form = (op, type, source_type, saturate, guard, guard_condition, comparison, rounding,
                     subops, ftz, dnz, post_multiply, texture, target, join, exit)  # fmt: skip
             parts = body(form, results, sources)
@@ -211,8 +212,13 @@ class Instruction(Node):
         return hash(self._identity())
 
     def __str__(self) -> str:
-        # Text leaves out a flow op's types and results, unless it has some.
-        bare = self.op in FLOW_OPS and self.type is self.source_type is DataType.NONE and not self.results
+        # Text leaves out a flow op's type and results, unless what follows would then be misread.
+        bare = (
+            self.op in FLOW_OPS
+            and self.type is self.source_type is DataType.NONE
+            and not (self.results or self.rounding or self.comparison)
+            and all(type(source) is not Immediate and not source.modifiers for source in self.sources)
+        )
         results = " ".join(map(str, self.results))
         words = [
             self.control and str(self.control),

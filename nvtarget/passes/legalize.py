@@ -45,6 +45,11 @@ def _failure(insn: Instruction, what: str, rule: str, why: str) -> NvtargetError
     return NvtargetError(f"cannot legalize `{insn}`: {what}. {why} [{rule}]", insn.location)
 
 
+def _operand_faults(refusals: list[Refusal]) -> int:
+    """The operands, and their modifiers, that would each need an instruction."""
+    return sum(refusal.slot is not None for refusal in refusals)
+
+
 def _urgency(refusal: Refusal) -> int:
     too_few_sources = refusal.kind == "operand" and refusal.slot is None and not refusal.result
     return -1 if too_few_sources else _KINDS.index(refusal.kind)
@@ -91,7 +96,7 @@ class _Legalizer:
         if refusal.kind == "modifier":
             return self._modify_before(insn, refusal.slot)
         swapped = commuted(insn, self._target)
-        if swapped and len(self._legality.refusals(swapped)) < len(refusals):
+        if swapped and _operand_faults(self._legality.refusals(swapped)) < _operand_faults(refusals):
             return [swapped]
         options = [
             self._load_before(insn, r.slot) for r in refusals if r.kind == "operand" and r.slot is not None

@@ -21,6 +21,7 @@ MAX_BYTES = 1 << 20
 MAX_DEPTH = 32
 FORMAT = 1
 
+_TOO_DEEP = f"nesting is limited to {MAX_DEPTH} levels"
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NUMBER = re.compile(r"-?(?:0x[0-9a-f][0-9a-f_]{0,23}|[0-9]{1,20})", re.IGNORECASE)
 
@@ -78,7 +79,7 @@ def _compose(file: TableFile) -> tuple[Node, list[NvtargetError]]:
         if not isinstance(event, yaml.CollectionStartEvent):
             return node
         if depth > MAX_DEPTH:
-            raise NvtargetError(f"nesting is limited to {MAX_DEPTH} levels", node.location)
+            raise NvtargetError(_TOO_DEEP, node.location)
         node.value = children = []
         while not isinstance(child := next(events), yaml.CollectionEndEvent):
             children.append(compose(child, depth + 1))
@@ -98,7 +99,9 @@ def _compose(file: TableFile) -> tuple[Node, list[NvtargetError]]:
     except yaml.MarkedYAMLError as error:
         place = Node("", file.path, error.problem_mark).location
         problem = " ".join(filter(None, [error.problem, error.context]))
-        raise TableError([*faults, NvtargetError(f"not valid YAML: {problem}", place)]) from None
+        # The scanner reads ahead, and can meet a limit of its own before `compose` meets ours.
+        message = _TOO_DEEP if "nesting depth" in problem else f"not valid YAML: {problem}"
+        raise TableError([*faults, NvtargetError(message, place)]) from None
     except yaml.reader.ReaderError as error:
         place = Location(file.path, file.data[: error.position].count(b"\n") + 1)
         raise TableError([NvtargetError(f"not UTF-8 text: {error.reason}", place)]) from None
@@ -143,8 +146,9 @@ class Reader:
             return node.value
         for key, value in node.value.items():
             if key not in keys:
-                split = " (quote text that has a comma in it)" if value.value == "" else ""
-                self.complain(value.key, f"unknown key {quoted(key)}{nearest(key, keys) or split}")
+                # Inside braces, what follows a comma in a sentence becomes a key with no value.
+                split = " (quote text that has a comma in it)" * (value.value == "" and "why" in node.value)
+                self.complain(value.key, f"unknown key {quoted(key)}{split or nearest(key, keys)}")
         return {key: value for key, value in node.value.items() if key in keys}
 
     def items(self, node: Node | None) -> list[Node]:

@@ -62,7 +62,10 @@ class HazardReport:
 
     def unwaited(self, clash: Clash, is_result: bool) -> None:
         producer, consumer, register, distance = clash
-        if (consumer, producer, "result" if is_result else "source") in self._found:
+        # The wait for a producer's results covers its sources too.
+        if is_result:
+            self._found.pop((consumer, producer, "source"), None)
+        if any((consumer, producer, key) in self._found for key in ("result", "source")):
             return
         first, second, step = self._codes[producer], self._codes[consumer], self._listing.steps[consumer]
         barriers = [first.write_barrier] * bool(self._listing.steps[producer].writes)

@@ -59,7 +59,7 @@ def meant_as_instruction(words: list[str], numbered: bool, follows_code: bool) -
         return False
     known = sum(sure or word.lower() in _VOCABULARY for word, sure in zip(words, unmistakable, strict=True))
     typed = any(word in TYPES and sure for word, sure in zip(words, unmistakable[1:], strict=False))
-    return typed or 2 * known >= len(words)
+    return typed or (words[0] in OPS and len(words) > 1 and words[1] in TYPES) or 2 * known >= len(words)
 
 
 def _nearly_an_op(word: str) -> bool:

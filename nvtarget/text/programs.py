@@ -18,6 +18,7 @@ _BLOCK = re.compile(rf"({BLOCK_LABEL}):?(?: \(([0-9]{{1,9}}) instructions?\).*| 
 _EDGE = re.compile(rf"-> ({BLOCK_LABEL})(?: \(([a-z]+)\))?")
 _STAGES = {f"shader: MESA_SHADER_{stage.name}": stage for stage in Stage}
 _new = tuple.__new__  # Spares each line a call in Python.
+_CUT_OFF = "the input is cut off in the middle of a line (if the line is whole, end it with a newline)"
 _CUTS = ("...", "…", "[...]")
 
 
@@ -89,7 +90,7 @@ class Scanner:
             try:
                 if line[-1] != "\n" and self._is_cut(number, code):
                     end = location._replace(column=len(text) + 1)
-                    raise NvtargetError("the input is cut off in the middle of a line", end)
+                    raise NvtargetError(_CUT_OFF, end)
                 if code:
                     self._read(number, code, location)
             except NvtargetError as error:
@@ -98,8 +99,8 @@ class Scanner:
                 anything = True
                 yield from found
                 found.clear()
-        if self._lone_op and not self._gap:
-            self._add(self._lone_op, None, self._lone_op.location or location)
+        if not self._gap:
+            self._adopt_lone_op()
         self._close()
         yield from found
         if not (anything or found):
@@ -107,15 +108,14 @@ class Scanner:
             yield NvtargetError(f"no instruction in {self._name}: {cause}")
 
     def _read(self, number: str | None, code: str, location: Location) -> None:
-        lone_op, self._lone_op = self._lone_op, None
         if (number and code[0] >= "a") or opens_instruction(code):
             try:
                 insn = instruction_from(code, location)
             except NvtargetError:
                 pass
             else:
-                if lone_op:
-                    self._add(lone_op, None, lone_op.location or location)
+                if self._lone_op:
+                    self._adopt_lone_op()
                 if not number and (self._gap or not self._draft) and code.isalpha():
                     self._lone_op = insn
                 else:
@@ -123,8 +123,12 @@ class Scanner:
                 return
         words = code.split()
         line = " ".join(words)
-        if words[0] in _CUTS:
-            self._lone_op = lone_op
+        if block := _BLOCK.fullmatch(line):
+            self._adopt_lone_op()
+            self._open_block(block[1], int(block[2] or 0), location)
+        elif edge := _EDGE.fullmatch(line):
+            self._continue(location, belongs=True).blocks[-1].edges.append(Edge(edge[1], edge[2] or "tree"))
+        elif words[0] in _CUTS:
             if self._draft:
                 self._draft.blocks[-1].announced = 0
         elif line.startswith("shader: MESA_SHADER_"):
@@ -134,12 +138,15 @@ class Scanner:
         elif _HEADER.fullmatch(line):
             self._close()
             self._continue(location, belongs=False).header = line
-        elif block := _BLOCK.fullmatch(line):
-            self._open_block(block[1], int(block[2] or 0), location)
-        elif edge := _EDGE.fullmatch(line):
-            self._continue(location, belongs=True).blocks[-1].edges.append(Edge(edge[1], edge[2] or "tree"))
         else:
+            self._lone_op = None
             self._read_other(number, words, location)
+
+    def _adopt_lone_op(self) -> None:
+        """An op with nothing after it is an instruction if IR follows, or if there is no other text."""
+        insn, self._lone_op = self._lone_op, None
+        if insn and insn.location:
+            self._add(insn, None, insn.location)
 
     def _read_other(self, number: str | None, words: list[str], location: Location) -> None:
         in_code = self._draft is not None and not self._gap
@@ -210,7 +217,7 @@ class Scanner:
             self._draft.faulty = True
 
     def _close(self) -> None:
-        draft, self._draft = self._draft, None
+        draft, self._draft, self._lone_op = self._draft, None, None
         if draft and not draft.faulty and draft.room < MAX_INSTRUCTIONS:
             self._found.append(draft.finish(self._stage))
 
@@ -229,5 +236,14 @@ class Scanner:
         if line.startswith(("BB:", "->")):
             block = _BLOCK.fullmatch(line)
             return draft.owes_instructions or (draft.sized and not (block and block[2] == "0"))
+        if not is_code:
+            return draft.owes_instructions
         # Mesa ends every instruction with its size, and says how many each block has.
-        return (is_code and draft.sized) or (draft.owes_instructions and not is_code)
+        announced = draft.blocks[-1].announced
+        if draft.room == MAX_INSTRUCTIONS:
+            return announced > 1
+        return (
+            draft.sized
+            and bool(number) == bool(draft.last_number)
+            and (draft.owes_instructions or not announced)
+        )
