@@ -135,6 +135,8 @@ def evaluate(program, seed=0, expanded=()):
         return modified(state.get(place(operand), unwritten), operand.modifiers, type)
 
     for insn in program.instructions:
+        if insn.op is Op.EXIT:
+            break
         guard = insn.guard
         if guard and bool(read(guard.with_modifiers(Modifier(0)))) == bool(guard.modifiers):
             continue

@@ -195,6 +195,7 @@ def test_all_faults_come_at_once(overlay):
     [
         (b"", "the file is empty"),
         (b"ops: {}", "the key `format` is missing"),
+        (b"format: 1\nops:\n\tMUL: {}", "indent with spaces"),
         (b"format: 2", "reads tables of format 1"),
         (b"format: 1\n---\nformat: 1", "one YAML document"),
         (b"format: 1\n# caf\xe9\n", ":2:1: not UTF-8"),

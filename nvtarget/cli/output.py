@@ -20,8 +20,7 @@ def say(text: str, stream: TextIO | None = None, end: str = "\n") -> None:
     stream = stream or sys.stdout
     if not text.replace("\n", "").replace("\t", "").isprintable():
         text = "".join(c if c.isprintable() or c in "\n\t" else " " if c.isspace() else "?" for c in text)
-    encoding = stream.encoding or "utf-8"
-    stream.write(text.encode(encoding, "replace").decode(encoding) + end)
+    stream.write(text + end)
 
 
 def as_json(data: object, indent: int | None = 2) -> str:

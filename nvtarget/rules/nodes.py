@@ -22,7 +22,13 @@ MAX_DEPTH = 32
 FORMAT = 1
 
 _TOO_DEEP = f"nesting is limited to {MAX_DEPTH} levels"
+_EASILY_MISSED = {
+    "\t": "indent with spaces, not tabs",
+    "\xa0": "there is a no-break space on this line or the one before",
+    "```": "take out the Markdown fence",
+}
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _NUMBER = re.compile(r"-?(?:0x[0-9a-f][0-9a-f_]{0,23}|[0-9]{1,20})", re.IGNORECASE)
 
 
@@ -97,11 +103,7 @@ def _compose(file: TableFile) -> tuple[Node, list[NvtargetError]]:
     try:
         roots = [compose(event, 1) for event in events if isinstance(event, yaml.NodeEvent)]
     except yaml.MarkedYAMLError as error:
-        place = Node("", file.path, error.problem_mark).location
-        problem = " ".join(filter(None, [error.problem, error.context]))
-        # The scanner reads ahead, and can meet a limit of its own before `compose` meets ours.
-        message = _TOO_DEEP if "nesting depth" in problem else f"not valid YAML: {problem}"
-        raise TableError([*faults, NvtargetError(message, place)]) from None
+        raise TableError([*faults, _syntax_error(file, error)]) from None
     except yaml.reader.ReaderError as error:
         place = Location(file.path, file.data[: error.position].count(b"\n") + 1)
         raise TableError([NvtargetError(f"not UTF-8 text: {error.reason}", place)]) from None
@@ -112,6 +114,17 @@ def _compose(file: TableFile) -> tuple[Node, list[NvtargetError]]:
         raise TableError([NvtargetError("the file is empty: begin with `format: 1`", Location(file.path, 1))])
     faults += [NvtargetError("a table file holds one YAML document", root.location) for root in roots[1:]]
     return roots[0], faults
+
+
+def _syntax_error(file: TableFile, error: yaml.MarkedYAMLError) -> NvtargetError:
+    place = Node("", file.path, error.problem_mark).location
+    # The scanner reads ahead, and can meet a limit of its own before `compose` meets ours.
+    if "nesting depth" in str(error.problem):
+        return NvtargetError(_TOO_DEEP, place)
+    lines = [*file.data.decode("utf-8-sig", "replace").split("\n"), ""][: place.line]
+    hints = [hint for mark, hint in _EASILY_MISSED.items() if any(mark in line for line in lines[-2:])]
+    message = "; ".join([f"not valid YAML: {error.problem}", *hints])
+    return NvtargetError(message, place._replace(text=lines[-1].rstrip()))
 
 
 class Reader:
@@ -158,7 +171,7 @@ class Reader:
     def text(self, node: Node | None) -> str:
         if node and isinstance(node.value, str) and node.value.strip():
             text = " ".join(node.value.split())
-            if not text.isprintable():
+            if _CONTROL.search(text):
                 self.complain(node, f"text cannot have control characters: {quoted(text)}")
             return text
         if node:
