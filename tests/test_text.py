@@ -176,6 +176,8 @@ def test_mistyped_instructions(text, column, message, before):
         (".version 7.0\nmov.u32 %r1, %tid.x;\n", "looks like PTX"),
         (BARE + "add.f32 %f1, %f2, %f3;\n", "looks like PTX"),
         (BARE + "exti\n", "did you mean exit"),
+        ("0: jion\n1: exit\n", "did you mean join"),
+        (DUMP.replace("exit - #", "EXIT"), ":9:6: expected an op"),
         (BARE.replace("\n", "\nnonsense here\n", 1), ":2:1: expected an instruction, found 'nonsense here'"),
         (DUMP.replace("  1:", "\nnonsense\n\n  1:"), ":6:1: expected an instruction"),
         (DUMP.replace("  3: ld ", "  3: frob"), ":8:6: expected an op"),

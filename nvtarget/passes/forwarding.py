@@ -33,7 +33,7 @@ def forward_operands(body: Body) -> None:
         _forward(body, choices, all_or_none=True)
     for load in _loads(body):
         _forward(body, [load], all_or_none=True)
-    for position in reversed(list(body.live)):
+    for position in list(body.live):
         if alias := _alias(body, position):
             _forward(body, [alias], all_or_none=False)
 

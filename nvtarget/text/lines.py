@@ -48,6 +48,10 @@ def other_language(words: list[str]) -> str:
 def meant_as_instruction(words: list[str], numbered: bool, follows_code: bool) -> bool:
     """Whether a line that is no instruction was meant to be one. Right after code, less evidence will do."""
     unmistakable = [_UNMISTAKABLE.match(word) is not None for word in words]
+    if numbered and (
+        words[-1] in SIZES or (len(words) == 1 and words[0].islower() and _nearly_an_op(words[0]))
+    ):
+        return True
     if follows_code:
         if numbered and not words[0].isupper():  # TGSI is numbered too, but in capitals.
             return True
