@@ -162,6 +162,7 @@ def test_control_bits_round_trip(code):
         (lambda: Instruction(Op.ADD, F32, [z], [x, Immediate(1e39)]), "does not fit"),
         (lambda: Instruction(Op.ADD, F32, [-z], [x, y]), "a result cannot"),
         (lambda: Instruction(Op.ADD, F32, subops=["cas"]), "no sub-op"),
+        (lambda: Instruction(Op.JOIN, subops=["abs"]), "no sub-op"),
         (lambda: Instruction(Op.ATOM, U32, subops="cas"), "subops must be a sequence"),
         (lambda: Instruction(Op.ADD, F32, guard=-x), "a guard is a register"),
         (lambda: Instruction(Op.ADD, F32, guard_condition=Condition.EQ), "guard must be"),

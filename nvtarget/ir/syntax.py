@@ -19,6 +19,7 @@ LABEL = re.compile(r"[A-Za-z_]\w*:-?\d{1,9}", re.ASCII)
 _ATOMIC = "add min max inc dec and or xor cas exch"
 _INTERPOLATION = "cent off samp pass mul flat sc"
 _SUBOPS = dict.fromkeys(FLOW_OPS, "ind abs") | {
+    Op.JOIN: "",  # `join abs` is the op abs, with a prefix.
     Op.ATOM: _ATOMIC,
     Op.SUREDB: _ATOMIC,
     Op.SUREDP: _ATOMIC,
