@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import attrs
 
@@ -33,7 +33,8 @@ class _WrongWord(Exception):
     """A message, and the index of the word that it is about."""
 
 
-class _Head(NamedTuple):
+@attrs.frozen(eq=False)
+class _Head:
     """What a line says up to its type, and the index of the next word."""
 
     form: Form
@@ -58,7 +59,7 @@ def instruction_from(code: str, location: Location) -> Instruction:
         if code[0] == "[":
             first = code.split(None, 1)[0]
             control, code = parse_cuassembler(first), code[len(first) :]
-        return assemble(_body(code), control, location)
+        return assemble(_body(code) if "%" in code else _repeated_body(code), control, location)
     except _WrongWord as error:
         message, at = error.args[0], error.args[1] + bool(control)
     except NvtargetError as error:
@@ -66,7 +67,6 @@ def instruction_from(code: str, location: Location) -> Instruction:
     raise NvtargetError(message, location._replace(column=word_column(location, at)))
 
 
-@lru_cache(1 << 12)  # Shaders repeat many of their lines.
 def _body(code: str) -> Body:
     # An empty word at the end, in place of any size, spares each step a test of the length.
     words = code.split()
@@ -81,9 +81,9 @@ def _body(code: str) -> Body:
             if word in TYPES:
                 break
         head = _head(*words[:at])
-        form, source_type, at, typed = head
+        source_type, at = head.type, head.end
         tail: dict[str, Any] = {}
-        if at < len(words) - 1 and words[-2] == "exit":
+        if "exit" in code and at < len(words) - 1 and words[-2] == "exit":
             tail["exit"] = bool(words.pop(-2))
         if words[at] in _ROUNDINGS:
             tail["rounding"], at = _ROUNDINGS[words[at]], at + 1
@@ -93,7 +93,9 @@ def _body(code: str) -> Body:
             while (word := words[at := at + 1]) != "}":
                 results += (_result(word),)
             at += 1
-        elif typed and word:
+        elif word[:1] in ("$", "%") and head.has_type:
+            results, at = (parse_register(word),), at + 1
+        elif word and head.has_type:
             results, at = () if word == "#" else (_result(word),), at + 1
         if words[at] in _CONDITIONS:
             tail["comparison"], at = _CONDITIONS[words[at]], at + 1
@@ -111,9 +113,13 @@ def _body(code: str) -> Body:
             else:
                 sources.append(parse_register(word) if word[0] in "$%" else parse_operand(word, source_type))
             at += 1
-        return body(_refined(head, **tail) if tail else form, results, tuple(sources))
+        return body(_refined(head, **tail) if tail else head.form, results, tuple(sources))
     except NvtargetError as error:
         raise _WrongWord(error.message, at) from None
+
+
+# Shaders repeat many of their lines, but only once registers are allocated.
+_repeated_body = lru_cache(1 << 12)(_body)
 
 
 @lru_cache(1 << 12)
@@ -123,9 +129,7 @@ def _refined(head: _Head, **fields: Any) -> Form:
 
 
 def _result(word: str) -> Operand:
-    if word[:1] in ("$", "%"):
-        return parse_register(word)
-    if not word[:1].isalpha():
+    if not word[:1].isalpha() and word[:1] not in ("$", "%"):
         raise NvtargetError(f"expected a result, {{ several }} or # for none, found {_found(word)}")
     return parse_operand(word, DataType.NONE)
 
