@@ -70,7 +70,7 @@ def in_calls(work, items, count):
 def report(name, figure, limit=None, remark=""):
     verdict = "" if limit is None else f"at most {limit:<6}{'' if figure <= limit else 'MISSED'}"
     digits = 4 if figure < 1 and name.startswith("cycles") else 2 if figure < 20 else 0
-    print(f"{name:44}{figure:9.{digits}f}   {verdict:21}{remark}".rstrip(), flush=True)
+    print(f"{name:46}{figure:9.{digits}f}   {verdict:21}{remark}".rstrip(), flush=True)
 
 
 def queries():
@@ -195,7 +195,12 @@ def checking():
 def scheduling():
     programs, target = workload.finished_programs(), TargetGM107(CHIP)
     _report_speed("schedule, an instruction", lambda p: schedule(p, target), programs, _count(programs), 1200)
-    for name, make in (("one block", workload.one_block), ("many blocks", workload.many_blocks)):
+    shapes = {
+        "one block": workload.one_block,
+        "many blocks": workload.many_blocks,
+        "many loops": workload.many_loops,
+    }
+    for name, make in shapes.items():
         _report_growth(
             f"schedule, {name}", lambda p: schedule(p, target), lambda n, make=make: parse_program(make(n))
         )

@@ -49,6 +49,11 @@ def many_blocks(count):
     return "\n".join([*lines, "exit - #", ""])
 
 
+def many_loops(count):
+    """Every block can go back to the start, with another store in flight."""
+    return "".join(f"BB:{n}\nst u32 # l[0x0] $r{n % 64}\n$p0 bra BB:0\n" for n in range(count // 2))
+
+
 def naive_ssa(count, seed=0):
     rng = random.Random(seed)
     lines = ["vfetch u32 %r0 a[0x80]"]

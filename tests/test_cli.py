@@ -44,6 +44,7 @@ def test_every_command_has_text_json_and_help(run, command):
     ("words", "supported"),
     [
         ("--chip 0xa3 texgather", True),
+        ("--chip gm204 texs", True),
         ("--chip 0xaa txg", False),
         ("--chip g80 sad", True),
         ("--chip g80 sad --type u32", False),

@@ -172,6 +172,8 @@ def test_control_bits_round_trip(code):
         (lambda: Instruction(Op.NOP, control=0x102), "control must be"),
         (lambda: Instruction(Op.MOV, U32, [x], [y]).with_source(-1, z), "no source -1"),
         (lambda: Instruction(Op.MOV, U32, [x], [y]).with_source(0, 3), "expected an operand"),
+        (lambda: Instruction(Op.NOP).with_registers(None), "expected a mapping"),
+        (lambda: Program([]).with_instructions(None), "must be a sequence"),
         (lambda: Register(-1), "number must be from 0"),
         (lambda: Register(0, CONST), "holds no registers"),
         (lambda: Memory(DataFile.GPR), "is not memory"),

@@ -138,6 +138,7 @@ def rule(text, list="latency"):
         ("chips: gm205", "unknown chip or family"),
         ("add_chips: {0x124: {name: X, family: Maxwell, sm: 5.2}}", "0x124 already names GM204"),
         ("add_chips: {0x141: {name: X, family: Volta, sm: 7.0}}", "unknown family 'Volta'"),
+        ("add_chips: {0x12c: {name: 124, family: Maxwell, sm: 5.3}}", "124 already names GM204"),
         ("groups: {float: [F32]}", "redefining float does not change"),
         ("groups: {mine: [ADDD]}", "unknown name 'ADDD'"),
         ("extends: mine.yaml", "an inheritance cycle: mine.yaml extends mine.yaml"),

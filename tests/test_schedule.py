@@ -201,6 +201,7 @@ def test_least_stall():
     ("text", "chip", "message"),
     [
         ("mov u32 %r0 0", "gm204", "virtual register"),
+        ("mov u32 $r999999999 0", "gm204", "does not exist"),
         ("mov u32 $r0 0", "gk104", "begin with Maxwell"),
         ("[B------:R-:W-:Y:S01] nop\nnop", "gm204", "has no control code"),
     ],

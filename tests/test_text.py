@@ -117,6 +117,10 @@ def test_stages_and_places():
         (f"this fails:\n{BARE}but this works:\n{BARE}", [5, 5]),
         (DUMP.replace("MAIN:-1 ()\n", "") * 2, [5, 5]),
         ("exit", [1]),
+        (f"add this:\n{BARE}exit code 0\n", [5]),
+        ("0: mov u32 %r0 1\n1: exit\n0: mov u32 $r0 1\n1: exit\n", [2, 2]),
+        (f"{BARE}PEEPHOLE: LocalCSE\n{BARE}", [5, 5]),
+        (f"{BARE}\nnot good, and $r0 is not what I wanted\n", [5]),
         ("nop\nBB:1\nexit", [2]),
         (DUMP + "mov u32 $r0 $r1", [6]),
         ("my code:\njoin\nexit - #\n", [2]),
@@ -176,6 +180,17 @@ def test_mistyped_instructions(text, column, message, before):
         (".version 7.0\nmov.u32 %r1, %tid.x;\n", "looks like PTX"),
         (BARE + "add.f32 %f1, %f2, %f3;\n", "looks like PTX"),
         (BARE + "exti\n", "did you mean exit"),
+        (BARE + "\nbra loop\n", ":7:5: expected"),
+        (BARE + "mul r2, c0, r0\n", ":6:5: expected a type"),
+        ("discrd\n" + BARE, ":1:1: expected an op"),
+        ("mul f32 $r2 = $r0 $r0\n" + BARE, ":1:13: expected an operand"),
+        (BARE + "... mul f32 $r2 $r0 $r0\n", "found '...'"),
+        *[
+            (BARE + stray + BARE, "a comment begins with")
+            for stray in ("\n# so:\n# on\n", "loop:\n", "\nhm\n\n")
+        ],
+        ("0: nop\n1: DISCARD\n2: exit\n", ":2:4: expected an instruction"),
+        ("MAIN:-1 ()\nBB:0\n", "none of its lines"),
         ("0: jion\n1: exit\n", "did you mean join"),
         (DUMP.replace("exit - #", "EXIT"), ":9:6: expected an op"),
         (BARE.replace("\n", "\nnonsense here\n", 1), ":2:1: expected an instruction, found 'nonsense here'"),

@@ -161,6 +161,9 @@ class Instruction(Node):
     def with_registers(self, new: Mapping[Register, Register]) -> Instruction:
         """The same instruction with registers renamed, in addresses and the guard too. Modifiers stay."""
 
+        if not isinstance(new, Mapping):
+            raise NvtargetError(f"expected a mapping from registers to registers, not {quoted(new)}")
+
         def renamed(operand: Any) -> Any:
             if isinstance(operand, Memory):
                 return attrs.evolve(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import attrs
 
@@ -99,7 +99,7 @@ class Program(Node):
 
     def with_instructions(self, each_block: Iterable[Iterable[Instruction]]) -> Self:
         """The same blocks and edges around other instructions: one sequence for each block."""
-        bodies = list(each_block)
+        bodies: tuple[Any, ...] = require_all(each_block, object, "each_block")
         if len(bodies) != len(self.blocks):
             raise NvtargetError(f"expected the instructions of {len(self.blocks)} blocks, got {len(bodies)}")
         blocks = [Block(body, old.label, old.edges) for old, body in zip(self.blocks, bodies, strict=True)]

@@ -27,7 +27,7 @@ def message(insn: Instruction, refusal: Refusal, legality: Legality) -> str:
     if refusal.result:
         return f"the result of {op} cannot go to {refusal.result}"
     if refusal.slot is None:
-        return f"{op} needs {len(target.getOpInfo(insn.op).sources)} sources, and has {len(insn.sources)}"
+        return f"{op} has too few sources: {len(insn.sources)} of {len(target.getOpInfo(insn.op).sources)}"
     source = insn.sources[refusal.slot]
     if refusal.kind == "modifier":
         modifiers = " ".join(modifier_words(source.modifiers))

@@ -14,6 +14,8 @@ from .ssa import Body
 
 _PASSED_ON = {Op.MOV: PLAIN, Op.LOAD: PLAIN} | {op: m for m, op in MODIFIER_OPS.items() if op is not Op.SAT}
 _READ_ONLY = (DataFile.MEMORY_CONST, DataFile.SHADER_INPUT)
+# Far more than real code needs. Without a limit, a long chain could take quadratic time, a link at a time.
+_MOST_REPLACEMENTS = 16
 _WRAPPING = (Op.ADD, Op.SUB, Op.SHLADD)
 
 
@@ -120,6 +122,8 @@ def _same(operand: Operand, register: Register) -> bool:
 def _substituted(body: Body, user: int, alias: _Alias) -> Instruction | None:
     """The user with the alias's operand wherever it can go, and its sources swapped if that helps."""
     old = insn = body.live[user]
+    if body.replacements[user] > _MOST_REPLACEMENTS:
+        return None
     if user <= alias.position or (alias.flushes_denormals and not (insn.ftz or insn.dnz)):
         return None
     writable = type(alias.operand) is Memory and alias.operand.file not in _READ_ONLY

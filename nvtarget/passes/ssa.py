@@ -38,6 +38,7 @@ class Body:
                 self._acts.append(has_effect(insn, target))
                 self.epochs.append(epoch)
                 epoch += self._acts[-1]
+        self.replacements = Counter[int]()
         self.live = dict(enumerate(program.instructions))
         self._reads = {position: values_read(insn) for position, insn in self.live.items()}
         self._definitions: defaultdict[Value, list[int]] = defaultdict(list)
@@ -97,6 +98,7 @@ class Body:
         return Counter(r.kind for r in refusals) <= Counter(r.kind for r in self._legality.refusals(old))
 
     def replace(self, position: int, insn: Instruction) -> None:
+        self.replacements[position] += 1
         old, new = self._reads[position], values_read(insn)
         for value in new - old:
             self._users[value].add(position)

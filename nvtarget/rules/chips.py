@@ -62,7 +62,9 @@ class Catalog:
                 self._enter(Chip(id, name, family.name, sm, product, aliases), node.key)
 
     def _enter(self, chip: Chip, node: Node) -> None:
-        for name in filter(None, [f"{chip.id:#x}", f"NV{chip.id:X}", chip.name, *chip.aliases]):
+        for name in filter(
+            None, [f"{chip.id:#x}", f"{chip.id:x}", f"NV{chip.id:X}", chip.name, *chip.aliases]
+        ):
             if (known := self._names.setdefault(name.lower(), chip)) is not chip:
                 self._reader.complain(node, f"{name} already names {known}")
                 return

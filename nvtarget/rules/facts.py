@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from ..ir import Immediate, Instruction, Memory, Operand
 from ..ir.operands import MEMORY_LETTERS, PLAIN
 from ..ir.shape import OperandShape, Shape
-from ..ir.syntax import NUMBERED_SUBOP, SUBOP_WORDS
+from ..ir.syntax import NUMBERED_SUBOP, SCALAR_TEXTURE_OPS, SUBOP_WORDS
 from ..vocabulary import DataFile, DataType, Modifier, Op, OpClass, Stage, SystemValue, modifier_words
 from .matrix import TRAITS, Row
 
@@ -98,6 +98,7 @@ class Domain:
 
 YES_NO = Domain("answer", {True: "yes", False: "no"}, {"true": True, "false": False})
 OPS = Domain.of_enum("op", Op, "OP_", capitals=True)
+OPS.names |= SCALAR_TEXTURE_OPS
 TYPES = Domain.of_enum("type", DataType, "TYPE_", capitals=True)
 CLASSES = Domain.of_enum("class", OpClass, "OPCLASS_", capitals=False)
 FILES = Domain.of_enum("file", DataFile, "FILE_", capitals=False)

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from heapq import heappop, heappush
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
 from ..ir.control import BARRIERS
 from ..vocabulary import Op
 from .dependences import ANTI, DRAIN, OUTPUT, TRUE, Graph
-from .listing import Listing, Path, Step
+from .listing import Listing, Path, Step, settle
 from .ordering import issue_times
 
 
@@ -107,9 +106,8 @@ _NOTHING: _Held = (0, 0, False)
 def _add_waits(listing: Listing, steps: Sequence[Step], paths: list[Path], barriers: Barriers) -> None:
     """Follow every path, and wait wherever a step meets a register that a barrier holds."""
     entries = [[_NOTHING] * BARRIERS for _ in paths]
-    queue, queued = list(range(len(paths))), set(range(len(paths)))
-    while queue:
-        queued.remove(index := heappop(queue))
+
+    def visit(index: int) -> Iterator[int]:
         held = list(entries[index])
         for position in range(paths[index].start, paths[index].stop):
             _pass(listing, steps[position], position, held, barriers)
@@ -120,9 +118,9 @@ def _add_waits(listing: Listing, steps: Sequence[Step], paths: list[Path], barri
             ]
             if merged != entries[successor]:
                 entries[successor] = merged
-                if successor not in queued:
-                    queued.add(successor)
-                    heappush(queue, successor)
+                yield successor
+
+    settle(paths, visit)
 
 
 def _bits(registers: tuple[int, ...]) -> int:

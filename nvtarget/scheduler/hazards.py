@@ -5,7 +5,7 @@ This shares no reasoning with the scheduler, so that it is a real check of it.
 
 from __future__ import annotations
 
-from heapq import heappop, heappush
+from collections.abc import Iterator
 from typing import Any
 
 from ..findings import Hazard
@@ -13,7 +13,7 @@ from ..ir import Program
 from ..targets.target import Target
 from ..vocabulary import DataFile, Op
 from .hazard_report import Clash, HazardReport
-from .listing import FILES, Listing, Path, Step
+from .listing import FILES, Listing, Path, Step, settle
 
 # What an instruction of variable latency holds until a barrier is waited for.
 _RESULT, _SOURCE = "result", "source"
@@ -30,16 +30,15 @@ def find_hazards(program: Program, target: Target) -> list[Hazard]:
     walker = _Walker(listing, HazardReport(listing, target))
     paths = listing.paths()
     entries: list[tuple[Flight, Flight]] = [({}, {}) for _ in paths]
-    queue, queued = list(range(len(paths))), set(range(len(paths)))
-    while queue:
-        queued.remove(index := heappop(queue))
+
+    def visit(index: int) -> Iterator[int]:
         fixed, variable, now = walker.walk(paths[index], *entries[index])
         for successor in paths[index].successors:
             grew = _merge(entries[successor][0], fixed, now, walker.longest_early_read, keep_old=False)
-            grew |= _merge(entries[successor][1], variable, now, listing.barrier_delay, keep_old=True)
-            if grew and successor not in queued:
-                queued.add(successor)
-                heappush(queue, successor)
+            if _merge(entries[successor][1], variable, now, listing.barrier_delay, keep_old=True) or grew:
+                yield successor
+
+    settle(paths, visit)
     return walker.report.findings()
 
 

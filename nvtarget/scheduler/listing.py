@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
+from heapq import heappop, heappush
 from typing import NamedTuple
 
 from ..errors import NvtargetError, require
@@ -62,6 +63,7 @@ class Listing:
         self.barrier_delay: int = self._book.constant("barrier_delay")
         self._long_stall: int = self._book.constant("long_stall")
         self._long_stall_without_yield: int = self._book.constant("long_stall_without_yield")
+        self._last_register: int = self._book.constant("last_register", file=DataFile.GPR) or 0
         self.steps = [self._step(insn, target._timing(insn)) for insn in program.instructions]
 
     def _step(self, insn: Instruction, timing: Timing) -> Step:
@@ -82,6 +84,8 @@ class Listing:
                     f"{register._word(insn.type)} is a virtual register: control codes need allocated ones"
                 )
                 raise NvtargetError(message, insn.location)
+            if register.number > self._last_register:
+                raise NvtargetError(f"{register._word(insn.type)} does not exist", insn.location)
             ids += _register_ids(self._book, register.number, register.file, register.count)
         return ids
 
@@ -134,3 +138,20 @@ class Listing:
         for path, labels in jumps:
             path.successors.extend(first_path[label] for label in labels if label in first_path)
         return paths
+
+
+def settle(paths: list[Path], visit: Callable[[int], Iterable[int]]) -> None:
+    """Visit every path, and again each that a visit gives as changed, until none is.
+
+    Sweeping down and up in turn carries a change through any nest or chain of loops in a few sweeps.
+    """
+    pending, direction = set(range(len(paths))), 1
+    while pending:
+        sweep = sorted(direction * index for index in pending)
+        while sweep:
+            pending.remove(index := direction * heappop(sweep))
+            for changed in visit(index):
+                if changed not in pending and direction * (changed - index) > 0:
+                    heappush(sweep, direction * changed)
+                pending.add(changed)
+        direction = -direction

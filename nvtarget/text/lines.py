@@ -16,6 +16,7 @@ _OPENERS = frozenset([*(spelling.split()[0] for spelling in OPS), *(c.value for 
 # Whether some text begins as an instruction does.
 opens_instruction = re.compile(rf"[$%]|\[B|(?:{'|'.join(sorted(_OPENERS))})(?!\S)").match
 _VOCABULARY = _OPENERS | SUBOP_WORDS | SIZES | {"-", "#", "{", "}", "ftz", "rgba"}
+_ENGLISH = frozenset(["and", "or", "not", "final"])
 _UNMISTAKABLE = re.compile(
     r"[$%][rpca][0-9]+\w?,?$|\w{1,3}\[(?:0x|[$%])|sv\[|BB:|BUILTIN:|\[B.{6}:|[usfb](?:8|16|32|64|96|128)$"
 )
@@ -45,25 +46,30 @@ def other_language(words: list[str]) -> str:
     return ""
 
 
-def meant_as_instruction(words: list[str], numbered: bool, follows_code: bool) -> bool:
-    """Whether a line that is no instruction was meant to be one. Right after code, less evidence will do."""
+def meant_as_instruction(words: list[str], numbered: bool, beside_code: bool) -> bool:
+    """Whether a line that is no instruction was meant to be one. Beside code, less evidence will do."""
+    first, sized = words[0], words[-1] in SIZES
     unmistakable = [_UNMISTAKABLE.match(word) is not None for word in words]
-    if numbered and (
-        words[-1] in SIZES or (len(words) == 1 and words[0].islower() and _nearly_an_op(words[0]))
-    ):
+    if (numbered and sized) or (first in OPS and len(words) > 1 and words[1] in TYPES):
         return True
-    if follows_code:
-        if numbered and not words[0].isupper():  # TGSI is numbered too, but in capitals.
+    if (beside_code or numbered) and len(words) == 1 + sized and _nearly_an_op(first):
+        return True
+    if beside_code:
+        if (numbered and not first.isupper()) or other_language(words):  # TGSI is numbered, but in capitals.
             return True
-        if words[0] in _OPENERS and (len(words) <= 2 or words[-1] in SIZES or any(unmistakable)):
-            return True
-        if other_language(words) or (len(words) == 1 + (words[-1] in SIZES) and _nearly_an_op(words[0])):
+        terse = words[-1][-1] != ":" and (len(words) <= 2 or words[1].endswith(","))
+        if first in OPS and first not in _ENGLISH and (terse or sized or any(unmistakable)):
             return True
     if not any(unmistakable) or "=" in words or other_language(words):
         return False
     known = sum(sure or word.lower() in _VOCABULARY for word, sure in zip(words, unmistakable, strict=True))
     typed = any(word in TYPES and sure for word, sure in zip(words, unmistakable[1:], strict=False))
-    return typed or (words[0] in OPS and len(words) > 1 and words[1] in TYPES) or 2 * known >= len(words)
+    return typed or 2 * known >= len(words)
+
+
+def separates_programs(text: str) -> bool:
+    """Whether one line of other text introduces what follows, as "but this works:" or a pass's name does."""
+    return len(words := text.lstrip("> \t").split()) > 1 and ":" in (words[0][-1], words[-1][-1])
 
 
 def _nearly_an_op(word: str) -> bool:

@@ -11,7 +11,7 @@ from ..ir import Block, Edge, Instruction, Program
 from ..ir.program import BLOCK_LABEL, MAIN, MAX_INSTRUCTIONS
 from ..vocabulary import Stage
 from .instructions import SIZES, instruction_from
-from .lines import meant_as_instruction, opens_instruction, other_language, split_line
+from .lines import meant_as_instruction, opens_instruction, other_language, separates_programs, split_line
 
 _HEADER = re.compile(r"(?!BB:)[A-Z_]\w*:-?[0-9]+ \((?:|(?:out|in) [^()]*)\)")
 _BLOCK = re.compile(rf"({BLOCK_LABEL}):?(?: \(([0-9]{{1,9}}) instructions?\).*| - .*)?")
@@ -19,12 +19,24 @@ _EDGE = re.compile(rf"-> ({BLOCK_LABEL})(?: \(([a-z]+)\))?")
 _STAGES = {f"shader: MESA_SHADER_{stage.name}": stage for stage in Stage}
 _new = tuple.__new__  # Spares each line a call in Python.
 _CUT_OFF = "the input is cut off in the middle of a line (if the line is whole, end it with a newline)"
+_STRAY_HINT = " (a comment begins with //, and a new program with `MAIN:-1 ()`)"
+_GAP_KEPT = 3
 _CUTS = ("...", "…", "[...]")
 
 
 def stage_line(stage: Stage) -> str:
     """The line that tells a reader the stage of the programs after it."""
     return next(line for line in _STAGES if _STAGES[line] is stage)
+
+
+def _mistyped(words: list[str], location: Location) -> NvtargetError:
+    """What was expected of a line that is not the instruction that it was meant to be."""
+    try:
+        if not other_language(words):
+            instruction_from(" ".join(words), location)
+    except NvtargetError as error:
+        return error
+    return NvtargetError(other_language(words) or "expected an instruction", location)
 
 
 class _BlockDraft:
@@ -76,14 +88,14 @@ class Scanner:
         self._default_stage = self._stage = stage
         self._found: list[Program | NvtargetError] = []
         self._draft: _Draft | None = None
-        self._code_line = -1  # The last line of IR.
-        self._gap: list[Location] = []  # The first lines of other text since then.
+        self._gap: list[Location] = []  # The first lines of other text since the last line of IR.
+        self._last_other: tuple[list[str], Location] | None = None
         self._lone_op: Instruction | None = None  # Such as `break`, which NIR has too.
         self._expects_program = False
         self._remark = ""
 
     def scan(self, lines: Iterable[str]) -> Iterator[Program | NvtargetError]:
-        name, found, anything = self._name, self._found, False
+        name, found, anything, any_text = self._name, self._found, False, False
         for line_number, line in enumerate(lines, 1):
             text, number, column, code = split_line(line)
             location = _new(Location, (name, line_number, column, text))
@@ -92,6 +104,7 @@ class Scanner:
                     end = location._replace(column=len(text) + 1)
                     raise NvtargetError(_CUT_OFF, end)
                 if code:
+                    any_text = True
                     self._read(number, code, location)
             except NvtargetError as error:
                 self._reject(error)
@@ -104,7 +117,7 @@ class Scanner:
         self._close()
         yield from found
         if not (anything or found):
-            cause = self._remark or ("none of its lines is Mesa's IR" if self._gap else "it is empty")
+            cause = self._remark or ("none of its lines is one" if any_text else "it is empty")
             yield NvtargetError(f"no instruction in {self._name}: {cause}")
 
     def _read(self, number: str | None, code: str, location: Location) -> None:
@@ -127,8 +140,8 @@ class Scanner:
             self._adopt_lone_op()
             self._open_block(block[1], int(block[2] or 0), location)
         elif edge := _EDGE.fullmatch(line):
-            self._continue(location, belongs=True).blocks[-1].edges.append(Edge(edge[1], edge[2] or "tree"))
-        elif words[0] in _CUTS:
+            self._continue(belongs=True).blocks[-1].edges.append(Edge(edge[1], edge[2] or "tree"))
+        elif words[0] in _CUTS and not (words[1:] and meant_as_instruction(words[1:], False, False)):
             if self._draft:
                 self._draft.blocks[-1].announced = 0
         elif line.startswith("shader: MESA_SHADER_"):
@@ -137,7 +150,7 @@ class Scanner:
             self._gap.append(location)
         elif _HEADER.fullmatch(line):
             self._close()
-            self._continue(location, belongs=False).header = line
+            self._continue(belongs=False).header = line
         else:
             self._lone_op = None
             self._read_other(number, words, location)
@@ -154,20 +167,18 @@ class Scanner:
             raise NvtargetError(
                 "expected a block such as `BB:1`, or an edge such as `-> BB:1 (tree)`", location
             )
-        follows_code = in_code and (bool(number) or self._code_line == location.line - 1)
-        if words[0] != "EMIT:" and meant_as_instruction(words, bool(number), follows_code):
+        if words[0] != "EMIT:" and meant_as_instruction(words, bool(number), in_code):
             self._go_on(number, location)
-            if remark := other_language(words):
-                raise NvtargetError(remark, location)
-            instruction_from(" ".join(words), location)  # Raises, with what was expected.
-        if len(self._gap) < 2:
+            raise _mistyped(words, location)
+        if len(self._gap) < _GAP_KEPT:
             self._gap.append(location)
+        self._last_other = words, location
         self._remark = self._remark or other_language(words)
 
     def _open_block(self, label: str, announced: int, location: Location) -> None:
         if self._draft and label == self._draft.blocks[:2][-1].label and not self._draft.header:
             self._close()  # Without headers, the first label again is the next program.
-        draft = self._continue(location, belongs=not self._draft or label not in self._draft.labels)
+        draft = self._continue(belongs=not self._draft or label not in self._draft.labels)
         if label in draft.labels:
             raise NvtargetError(f"there is already a block {label}", location)
         draft.labels.add(label)
@@ -175,9 +186,9 @@ class Scanner:
 
     def _add(self, insn: Instruction, number: str | None, location: Location) -> None:
         draft = self._draft
-        if self._gap or not draft:
+        if self._gap or not draft or number == "0":
             draft = self._go_on(number, location)
-        draft.last_number, self._code_line = number, location.line
+        draft.last_number = number
         draft.room -= 1
         if draft.room == -1:
             raise NvtargetError(f"a program is limited to {MAX_INSTRUCTIONS:,} instructions", location)
@@ -185,29 +196,41 @@ class Scanner:
             draft.blocks[-1].instructions.append(insn)
 
     def _go_on(self, number: str | None, location: Location) -> _Draft:
-        """The program of an instruction. After other text it is a new one, unless the old plainly goes on."""
-        draft, belongs = self._draft, False
-        if draft and self._gap:
-            if number and draft.last_number:
-                belongs = int(number) == int(draft.last_number) + 1
-            else:
-                wedged = location.line - self._code_line == 2 and ":" not in self._gap[0].text
-                belongs = wedged or (draft.owes_instructions and not draft.faulty)
-        draft = self._continue(location, belongs)
+        """The program of an instruction that follows other text, or that may be the first of a new one."""
+        draft, before = self._draft, self._last_other
+        if draft and number == "0" and draft.last_number and not (draft.header or draft.labels or self._gap):
+            self._close()
+        belongs = bool(draft and self._gap and self._gap_is_inside(draft, number))
+        draft = self._continue(belongs)
         draft.last_number = number
+        if before and not belongs and before[1].line == location.line - 1:
+            words, place = before
+            if words[0] != "EMIT:" and not other_language(words) and meant_as_instruction(words, False, True):
+                self._reject(_mistyped(words, place))
         return draft
 
-    def _continue(self, location: Location, belongs: bool) -> _Draft:
+    def _gap_is_inside(self, draft: _Draft, number: str | None) -> bool:
+        """In doubt it is, and so an error: to split a program in silence would hide its dependences."""
+        if number and draft.last_number:
+            return 0 < int(number) - int(draft.last_number) <= 1 + len(self._gap)
+        if draft.blocks[-1].announced:
+            return draft.owes_instructions and not draft.faulty
+        first = self._gap[0]
+        return first.text[first.column - 1] == "#" or (
+            len(self._gap) == 1 and not separates_programs(first.text)
+        )
+
+    def _continue(self, belongs: bool) -> _Draft:
         """The program of a line of IR. Other text before it was inside that program if the line `belongs`."""
         if self._gap and self._draft:
             if belongs:
                 stray = self._gap[0]
                 found = quoted(stray.text[stray.column - 1 :])
-                self._reject(NvtargetError(f"expected an instruction, found {found}", stray))
+                self._reject(NvtargetError(f"expected an instruction, found {found}{_STRAY_HINT}", stray))
             else:
                 self._close()
         self._gap.clear()
-        self._code_line, self._expects_program = location.line, False
+        self._expects_program, self._last_other = False, None
         self._draft = self._draft or _Draft()
         return self._draft
 
