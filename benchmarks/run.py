@@ -169,8 +169,9 @@ def _report_speed(name, work, items, count, limit):
 
 def _report_growth(name, work, make):
     small, large = make(2_000), make(20_000)
-    times = best(lambda: work(small), lambda: work(large), rounds=5)
-    report(f"{name}, 20,000 over 2,000", times[1] / times[0], 15)
+    # Ten small runs, so that both timings are as long and as exposed to a busy machine.
+    times = best(lambda: [work(small) for _ in range(10)], lambda: work(large), rounds=4)
+    report(f"{name}, 20,000 over 2,000", 10 * times[1] / times[0], 15)
 
 
 def _count(programs):

@@ -153,7 +153,7 @@ class Uncached(Rulebook):
 
     def decide(self, list_name, question, numbers=None):
         rule = next(r for r in self.rules[list_name] if all(c.holds(question, numbers) for c in r.conditions))
-        return Decision(rule.answer, rule, question, 0)
+        return Decision(rule.answer, rule, question, 0, staged=True)
 
 
 def uncached(target, query, *arguments):

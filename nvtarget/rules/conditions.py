@@ -168,12 +168,10 @@ def describe(conditions: tuple[Condition, ...]) -> str:
     return " and ".join(map(str, conditions)) or "always"
 
 
-def mentions(conditions: tuple[Condition, ...], name: str) -> bool:
-    """Whether any of the conditions tests this fact of the question."""
-    return any(
-        any(mentions(a, name) for a in c.alternatives) if isinstance(c, AnyOf) else c[:2] == ("", name)
-        for c in conditions
-    )
+def tests_stage(condition: Condition) -> bool:
+    if isinstance(condition, AnyOf):
+        return any(tests_stage(inner) for alternative in condition.alternatives for inner in alternative)
+    return condition[:2] == ("", "stage")
 
 
 def implies(premises: tuple[Condition, ...], conclusions: tuple[Condition, ...]) -> bool:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from ..ir import Instruction, Register
-from ..vocabulary import Op, Stage
+from ..vocabulary import Op
 from .chips import Chip
-from .conditions import SHAPE, Condition, Rule, mentions
+from .conditions import SHAPE, Condition, Rule, tests_stage
 from .facts import Numbers, Question
 from .matrix import Row
 from .stack import Stack
@@ -23,6 +23,8 @@ class Decision(NamedTuple):
     rule: Rule
     question: Question
     needs: int
+    # Whether another stage might get another answer.
+    staged: bool = False
 
 
 class _Plan(NamedTuple):
@@ -30,6 +32,7 @@ class _Plan(NamedTuple):
 
     steps: tuple[tuple[Rule, tuple[Condition, ...]], ...]
     needs: int
+    staged: bool
 
 
 class _Rows(dict[Op, Row]):
@@ -45,9 +48,6 @@ class Rulebook:
     def __init__(self, stack: Stack, chip: Chip) -> None:
         self.rows = _Rows(stack, chip)
         self.rules = {name: _reachable(rules, chip) for name, rules in stack.rules.items()}
-        # The stages that insnCanLoad has to try when it is given none.
-        staged = any(mentions(rule.conditions, "stage") for rule in self.rules["can_load"])
-        self.stages = tuple(Stage) if staged else (None,)
         self._plans: dict[tuple[str, Question], _Plan] = {}
 
     def decide(self, list_name: str, question: Question, numbers: Numbers = _NO_NUMBERS) -> Decision:
@@ -61,7 +61,7 @@ class Rulebook:
                 if not condition.holds(question, numbers):
                     break
             else:
-                return Decision(rule.answer, rule, question, plan.needs)
+                return Decision(rule.answer, rule, question, plan.needs, plan.staged)
         raise AssertionError("the loader lets no list end without a catch-all")
 
     def about(self, list_name: str, insn: Instruction, **parts: Any) -> Decision:
@@ -80,13 +80,19 @@ class Rulebook:
         )
 
     def _plan(self, list_name: str, question: Question) -> _Plan:
-        steps = []
+        def may_hold(condition: Condition) -> bool:
+            return condition.needs != SHAPE or condition.holds(question, _NO_NUMBERS)
+
+        steps, staged = [], False
         for rule in self.rules[list_name]:
-            if all(c.needs != SHAPE or c.holds(question, _NO_NUMBERS) for c in rule.conditions):
+            if not all(may_hold(c) or tests_stage(c) for c in rule.conditions):
+                continue
+            staged |= any(map(tests_stage, rule.conditions))
+            if all(map(may_hold, rule.conditions)):
                 steps.append((rule, tuple([c for c in rule.conditions if c.needs != SHAPE])))
                 if not steps[-1][1]:
                     break
-        return _Plan(tuple(steps), max([c.needs for _, rest in steps for c in rest], default=SHAPE))
+        return _Plan(tuple(steps), max([c.needs for _, rest in steps for c in rest], default=SHAPE), staged)
 
 
 def _reachable(rules: list[Rule], chip: Chip) -> tuple[Rule, ...]:

@@ -13,6 +13,8 @@ from ..rules.facts import Numbers, Question, number_of
 from ..rules.rulebook import Decision, Rulebook
 from ..vocabulary import DataFile, DataType, Modifier, Op, Stage, SystemValue
 
+_STAGES = tuple(Stage)
+
 
 def _about_source(book: Rulebook, insn: Instruction, s: int) -> Question:
     slot = require(insn, Instruction, "insn")._slot(s)
@@ -32,7 +34,7 @@ def _mod_supported(book: Rulebook, insn: Instruction, s: int, mod: Modifier) -> 
 def _can_load(
     book: Rulebook, insn: Instruction, s: int, ld: Instruction | Operand, stage: Stage | None = None
 ) -> Decision:
-    row, shape, slot = _about_source(book, insn, s)[:3]
+    slot = require(insn, Instruction, "insn")._slot(s)
     if isinstance(ld, Instruction) and ld._shape.loads:
         operand, read_as, size = ld.sources[0], ld.source_type, ld.type.size
     elif isinstance(ld, Operand):
@@ -44,10 +46,12 @@ def _can_load(
         require(stage, Stage, "stage")
     # With no stage given, the first stage that refuses decides.
     needs = 0
-    for each in book.stages if stage is None else [stage]:
-        decision = book.decide("can_load", Question(row, shape, slot, value, size, each), numbers)
+    for each in _STAGES if stage is None else [stage]:
+        decision = book.decide(
+            "can_load", Question(book.rows[insn.op], insn._shape, slot, value, size, each), numbers
+        )
         needs = max(needs, decision.needs)
-        if not decision.answer:
+        if not (decision.answer and decision.staged):
             break
     return decision if needs == decision.needs else decision._replace(needs=needs)
 
@@ -110,8 +114,9 @@ def _op_info(book: Rulebook, op: Op) -> Decision:
 
 
 def _op_class(book: Rulebook, op: Op) -> Decision:
-    info, rule, question, needs = _op_info(book, op)
-    return Decision(info.op_class, rule._replace(location=book.rows[op].location("class")), question, needs)
+    decision = _op_info(book, op)
+    rule = decision.rule._replace(location=book.rows[op].location("class"))
+    return decision._replace(answer=decision.answer.op_class, rule=rule)
 
 
 def _about_instruction(list_name: str) -> Callable[..., Decision]:

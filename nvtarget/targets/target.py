@@ -303,7 +303,7 @@ class Target:
                 self._decide(query_name)
             raise NvtargetError(f"unknown query {quoted(query_name)}{nearest(query_name, self._queries)}")
         try:
-            answer, rule, question, _ = self._queries[query_name](self._book, *arguments, **keywords)
+            answer, rule, question, *_ = self._queries[query_name](self._book, *arguments, **keywords)
         except TypeError as error:
             raise NvtargetError(
                 f"wrong arguments for {query_name}: {str(error).partition('() ')[2]}"
