@@ -3,23 +3,28 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, KeysView
 
 from ..ir import Instruction, Operand, Program, Register
+from ..ir.operands import REGISTER_LETTERS
 from ..targets.target import Target
-from ..vocabulary import DataFile
 from .legality import legality
 from .meaning import has_effect
 
-Value = tuple[int, DataFile]
+_FILE_NUMBERS = {file: number for number, file in enumerate(REGISTER_LETTERS)}
 
 
-def values_read(insn: Instruction) -> set[Value]:
-    return {(register.number, register.file) for register in insn._read() if register.virtual}
+def _value(register: Register) -> int:
+    """A virtual register as an integer. Tuples of those give the garbage collector nothing to follow."""
+    return register.number * len(_FILE_NUMBERS) + _FILE_NUMBERS[register.file]
 
 
-def values_written(insn: Instruction) -> list[Value]:
-    return [(r.number, r.file) for r in insn.results if type(r) is Register and r.virtual]
+def _values_read(insn: Instruction) -> tuple[int, ...]:
+    return tuple({_value(register) for register in insn._read() if register.virtual})
+
+
+def _values_written(insn: Instruction) -> list[int]:
+    return [_value(result) for result in insn.results if type(result) is Register and result.virtual]
 
 
 class Body:
@@ -40,12 +45,14 @@ class Body:
                 epoch += self._acts[-1]
         self.replacements = Counter[int]()
         self.live = dict(enumerate(program.instructions))
-        self._reads = {position: values_read(insn) for position, insn in self.live.items()}
-        self._definitions: defaultdict[Value, list[int]] = defaultdict(list)
+        self._reads = {position: _values_read(insn) for position, insn in self.live.items()}
+        definitions = defaultdict(list)
         for position, insn in self.live.items():
-            for value in values_written(insn):
-                self._definitions[value].append(position)
-        self._users: defaultdict[Value, set[int]] = defaultdict(set)
+            for value in _values_written(insn):
+                definitions[value].append(position)
+        self._definitions = defaultdict(tuple, {value: tuple(found) for value, found in definitions.items()})
+        # Each as the keys of a dict, which unlike a set is not tracked while it holds only integers.
+        self._users: defaultdict[int, dict[int, None]] = defaultdict(dict)
         self.sweep()
 
     def sweep(self) -> None:
@@ -60,17 +67,17 @@ class Body:
                     new = [p for p in self._definitions[value] if p not in needed]
                     needed.update(new)
                     unvisited += new
-                self._users[value].add(position)
+                self._users[value][position] = None
         self.live = {position: insn for position, insn in self.live.items() if position in needed}
 
-    def users(self, register: Register) -> set[int]:
-        return self._users[register.number, register.file]
+    def users(self, register: Register) -> KeysView[int]:
+        return self._users[_value(register)].keys()
 
     def definition(self, operand: Operand | None, user: int) -> int | None:
         """The one unguarded instruction that defines a register, and nothing else, before `user`."""
         if type(operand) is not Register or not operand.virtual:
             return None
-        positions = self._definitions[operand.number, operand.file]
+        positions = self._definitions[_value(operand)]
         if len(positions) != 1 or positions[0] >= user or not (insn := self.live.get(positions[0])):
             return None
         return None if insn.guard or len(insn.results) != 1 or self._acts[positions[0]] else positions[0]
@@ -86,7 +93,7 @@ class Body:
     def is_settled(self, operand: Operand, position: int) -> bool:
         """Whether the registers in an operand keep for good the values that they have at `position`."""
         for register in operand._registers():
-            positions = self._definitions[register.number, register.file]
+            positions = self._definitions[_value(register)]
             if not register.virtual or len(positions) > 1 or (positions and positions[0] >= position):
                 return False
         return True
@@ -99,25 +106,25 @@ class Body:
 
     def replace(self, position: int, insn: Instruction) -> None:
         self.replacements[position] += 1
-        old, new = self._reads[position], values_read(insn)
-        for value in new - old:
-            self._users[value].add(position)
+        old, new = self._reads[position], _values_read(insn)
+        for value in new:
+            self._users[value][position] = None
         self.live[position], self._reads[position] = insn, new
-        self._release(position, old - new)
+        self._release(position, set(old).difference(new))
 
     def merge(self, producer: int, consumer: int, insn: Instruction) -> None:
         """Let `insn`, in the producer's place, define what the consumer did."""
-        for value in values_written(insn):
-            self._definitions[value] = [producer]
+        for value in _values_written(insn):
+            self._definitions[value] = (producer,)
         self.live[producer] = insn
         del self.live[consumer]
 
-    def _release(self, user: int, values: set[Value]) -> None:
+    def _release(self, user: int, values: set[int]) -> None:
         """Take away some uses, and with them each definition that had no other."""
         uses = [(user, value) for value in values]
         while uses:
             user, value = uses.pop()
-            self._users[value].discard(user)
+            self._users[value].pop(user, None)
             if not self._users[value]:
                 for position in self._definitions[value]:
                     insn = self.live.get(position)
