@@ -21,10 +21,9 @@ from ..reports.timeline import Timeline, timeline_data, timeline_svg, timeline_t
 from ..reports.usage import program_title, usage_report
 from ..scheduler.cycles import count_cycles
 from ..scheduler.hazards import find_hazards
-from ..scheduler.listing import Listing
 from ..scheduler.schedule import schedule
 from ..targets.lookup import get_target
-from ..targets.target import Target
+from ..targets.target import Target, with_control_codes
 from ..text.programs import stage_line
 from .inputs import Inputs
 from .output import ANSWERED, BAD_INPUT, ILLEGAL, as_json, replacing, say
@@ -110,11 +109,10 @@ def _rewrite(
                 except NvtargetError as error:
                     inputs.fail(error)
                     continue
+                text, stage = str(new), new.stage
+                data = {"program": text, "stage": stage and stage.value} | figures
                 # With its stage, for the next command in a pipeline.
-                text = f"{stage_line(new.stage)}\n{new}" if new.stage else str(new)
-                stream.add(
-                    Report(text, {"program": str(new), "stage": new.stage and new.stage.value} | figures)
-                )
+                stream.add(Report(f"{stage_line(stage)}\n{text}" if stage else text, data))
             stream.finish()
             if inputs.passed_over:
                 say(inputs.remarks()[0], sys.stderr)
@@ -150,8 +148,8 @@ def run_legalize(arguments: Namespace) -> int:
 
 
 def run_schedule(arguments: Namespace) -> int:
-    target = get_target(arguments.chip, arguments.overlay)
-    Listing(Program([]), target)  # Refuses an earlier chip once, and not for each program.
+    # An earlier chip is refused once, and not for each program.
+    target = with_control_codes(get_target(arguments.chip, arguments.overlay))
     pictures: list[tuple[Timeline, Timeline]] = []
 
     def rewrite(program: Program) -> tuple[Program, dict[str, Any]]:

@@ -15,6 +15,7 @@ from .node import Node
 from .shape import OperandShape, intern_key, intern_operand_shape
 
 REGISTER_LETTERS = {DataFile.GPR: "r", DataFile.PREDICATE: "p", DataFile.FLAGS: "c", DataFile.ADDRESS: "a"}
+REGISTER_FILES = list(REGISTER_LETTERS)
 MEMORY_LETTERS = {
     DataFile.MEMORY_CONST: "c",
     DataFile.SHADER_INPUT: "a",
@@ -105,6 +106,11 @@ class Register(_Operand):
         if self.virtual:
             return (self.with_modifiers(PLAIN),)
         return _allocated(self.number, self.file, self.count)
+
+
+def register_id(number: int, file: DataFile) -> int:
+    """A register as a small integer, whose remainder by len(REGISTER_FILES) is the index of its file."""
+    return number * len(REGISTER_FILES) + REGISTER_FILES.index(file)
 
 
 @lru_cache(1 << 12)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple, Self
 
 import attrs
@@ -96,6 +97,11 @@ class Program(Node):
             if operand
             for register in operand._registers()
         )
+
+    def _spans(self) -> list[range]:
+        """Where each block lies in `instructions`."""
+        starts = accumulate((len(block.instructions) for block in self.blocks), initial=0)
+        return [range(*ends) for ends in pairwise(starts)]
 
     def with_instructions(self, each_block: Iterable[Iterable[Instruction]]) -> Self:
         """The same blocks and edges around other instructions: one sequence for each block."""

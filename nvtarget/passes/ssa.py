@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, KeysView
+from collections.abc import KeysView
 
 from ..ir import Instruction, Operand, Program, Register
-from ..ir.operands import REGISTER_LETTERS
+from ..ir.operands import register_id
 from ..targets.target import Target
 from .legality import legality
 from .meaning import has_effect
 
-_FILE_NUMBERS = {file: number for number, file in enumerate(REGISTER_LETTERS)}
-
 
 def _value(register: Register) -> int:
     """A virtual register as an integer. Tuples of those give the garbage collector nothing to follow."""
-    return register.number * len(_FILE_NUMBERS) + _FILE_NUMBERS[register.file]
+    return register_id(register.number, register.file)
 
 
 def _values_read(insn: Instruction) -> tuple[int, ...]:
@@ -133,10 +131,7 @@ class Body:
                         uses += [(position, read) for read in self._reads[position]]
 
     def program(self) -> Program:
-        def blocks() -> Iterator[list[Instruction]]:
-            start = 0
-            for block in self._program.blocks:
-                positions = range(start, start := start + len(block.instructions))
-                yield [self.live[position] for position in positions if position in self.live]
-
-        return self._program.with_instructions(blocks())
+        return self._program.with_instructions(
+            [self.live[position] for position in span if position in self.live]
+            for span in self._program._spans()
+        )

@@ -26,14 +26,14 @@ class Issue(NamedTuple):
 def count_cycles(program: Program, target: Target) -> int:
     """A yardstick for comparing the schedules of one program, and no prediction of its run time."""
     listing = Listing(program, target)
-    return run(listing, listing.steps, listing.required_codes())[-1]
+    return _run(listing, listing.required_codes())[-1]
 
 
-def run(listing: Listing, steps: Sequence[Step], codes: Sequence[ControlCode]) -> list[int]:
+def _run(listing: Listing, codes: Sequence[ControlCode]) -> list[int]:
     """The cycle in which each step issues, and last the one in which the last stall ends."""
     released = [0] * BARRIERS
     cycles, now = [], 0
-    for step, code in zip(steps, codes, strict=True):
+    for step, code in zip(listing.steps, codes, strict=True):
         for barrier in code.wait:
             now = max(now, released[barrier])
         cycles.append(now)
@@ -41,7 +41,7 @@ def run(listing: Listing, steps: Sequence[Step], codes: Sequence[ControlCode]) -
             released[code.read_barrier] = max(released[code.read_barrier], now + step.timing.read_release)
         if code.write_barrier is not None:
             released[code.write_barrier] = max(released[code.write_barrier], now + step.timing.write_release)
-        now += code.stall if code.yields else listing.counted_stall(code)
+        now += listing.counted_stall(code)
     return [*cycles, now]
 
 
@@ -49,7 +49,7 @@ def timeline(program: Program, target: Target) -> list[Issue]:
     """When each instruction issues in the cycle count, and why no sooner."""
     listing = Listing(program, target)
     steps, codes = listing.steps, listing.required_codes()
-    cycles = run(listing, steps, codes)
+    cycles = _run(listing, codes)
     issues = []
     setters: dict[int, tuple[int, int, str]] = {}  # For each barrier: its release, by whom, and of what.
     writers: dict[int, int] = {}

@@ -9,18 +9,18 @@ from typing import NamedTuple
 
 from ..errors import NvtargetError, require
 from ..ir import ControlCode, Instruction, Program, Register
-from ..ir.operands import REGISTER_LETTERS
+from ..ir.operands import REGISTER_FILES, register_id
 from ..rules.rulebook import Rulebook
 from ..targets.distances import Timing
-from ..targets.target import Target, TargetGM107
+from ..targets.target import Target, with_control_codes
 from ..vocabulary import DataFile, Op
 
 _JUMPS = frozenset([Op.BRA, Op.BREAK, Op.CONT, Op.JOIN, Op.RET, Op.EXIT])
 # After these, the next instruction to run may not be the next in the listing.
 LEAVING = _JUMPS | {Op.CALL}
 
-# A register is a small integer, whose remainder by len(FILES) is its file.
-FILES = list(REGISTER_LETTERS)
+# Steps have registers as the integers of `register_id`.
+FILES = REGISTER_FILES
 
 
 def register_name(register: int) -> str:
@@ -30,7 +30,7 @@ def register_name(register: int) -> str:
 @lru_cache(1 << 12)
 def _register_ids(book: Rulebook, first: int, file: DataFile, count: int) -> tuple[int, ...]:
     numbers = [n for n in range(first, first + count) if not book.is_constant(Register(n, file))]
-    return tuple(number * len(FILES) + FILES.index(file) for number in numbers)
+    return tuple(register_id(number, file) for number in numbers)
 
 
 class Step(NamedTuple):
@@ -56,9 +56,7 @@ class Path(NamedTuple):
 class Listing:
     def __init__(self, program: Program, target: Target) -> None:
         require(program, Program, "program")
-        require(target, Target, "target")
-        if not isinstance(target, TargetGM107):
-            raise NvtargetError(f"{target.chip} has no control codes: they begin with Maxwell")
+        target = with_control_codes(target)
         self.program, self._book = program, target._book
         self.barrier_delay: int = self._book.constant("barrier_delay")
         self._long_stall: int = self._book.constant("long_stall")
@@ -99,11 +97,12 @@ class Listing:
         return codes
 
     def required_codes(self) -> list[ControlCode]:
-        if self.steps and not self.codes():
+        codes = self.codes()
+        if self.steps and not codes:
             raise NvtargetError(
                 "the program has no control codes: schedule it first", self.steps[0].insn.location
             )
-        return self.codes()
+        return codes
 
     def counted_stall(self, code: ControlCode) -> int:
         if code.yields or code.stall < self._long_stall:

@@ -36,21 +36,17 @@ def schedule(program: Program, target: Target, reorder: bool = True, safe: bool 
     if not listing.steps:
         return program
     plan = _serialised(listing) if safe else _fastest(listing, reorder)
-    bodies, start = [], 0
-    for block in program.blocks:
-        positions = range(start, start := start + len(block.instructions))
-        bodies.append([insn for position in positions for insn in _coded(plan, position)])
-    return program.with_instructions(bodies)
+    return program.with_instructions(
+        [insn for position in span for insn in _coded(plan, position)] for span in program._spans()
+    )
 
 
 def _fastest(listing: Listing, reorder: bool) -> _Plan:
     paths = listing.paths()
     graph, plans = dependence_graph(listing, paths), []
     for order in [list(range(len(listing.steps)))] + ([best_order(graph)] if reorder else []):
-        steps, barriers = (
-            [listing.steps[index] for index in order],
-            assign_barriers(listing, graph, order, paths),
-        )
+        steps = [listing.steps[index] for index in order]
+        barriers = assign_barriers(listing, graph, order, paths)
         plans.append(_Plan(steps, barriers, *assign_stalls(listing, steps, barriers, 1)))
     return min(plans, key=lambda plan: plan.cycles)
 

@@ -117,7 +117,7 @@ class Target:
 
     def _decide(self, query: str, *arguments: object) -> Decision:
         if query not in self._queries:
-            raise NvtargetError(f"{self._chip} has no control codes: they begin with Maxwell")
+            with_control_codes(self)  # Only those queries can be missing.
         return self._queries[query](self._book, *arguments)
 
     def _answer(self, query: str, *arguments: object) -> Any:
@@ -300,7 +300,7 @@ class Target:
         """The answer of a query, with the rule that decided it."""
         if require(query_name, str, "query_name") not in self._queries:
             if query_name in SCHEDULING_QUERIES:
-                self._decide(query_name)
+                with_control_codes(self)
             raise NvtargetError(f"unknown query {quoted(query_name)}{nearest(query_name, self._queries)}")
         try:
             answer, rule, question, *_ = self._queries[query_name](self._book, *arguments, **keywords)
@@ -342,3 +342,11 @@ class TargetGM107(Target):
             if self._keep(needs):
                 self._timings[insn._shape] = record
         return record
+
+
+def with_control_codes(target: Target) -> TargetGM107:
+    """The target, if its chip has control codes."""
+    require(target, Target, "target")
+    if not isinstance(target, TargetGM107):
+        raise NvtargetError(f"{target.chip} has no control codes: they begin with Maxwell")
+    return target
