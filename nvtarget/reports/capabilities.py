@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from enum import Enum
 from textwrap import fill
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..errors import require
 from ..rules.conditions import describe
@@ -15,30 +15,49 @@ from ..rules.matrix import COLUMNS, SLOT_COLUMNS, TRAITS
 from ..targets.target import Target
 from ..vocabulary import DataType, Op
 from . import Report
-from .layout import chip_data, counted, table, type_names, yes_no
+from .layout import LINES, chip_data, counted, table, type_names, yes_no
 
-_RULE_HEADERS = ("rule", "then", "when", "why")
+_TITLE = "nvtarget capability table, format 1"
 _WRAPPED_FORMATS = ("simple", "plain")
+_VALUE_COLUMNS = [column for column in COLUMNS if column not in TRAITS]
+
+
+class _RuleRow(NamedTuple):
+    rule: str
+    then: str
+    when: str
+    why: str
 
 
 def capability_table(target: Target, format: str = "simple") -> str:
     """The matrix and the resolved rules. It names no chip, file or line, so it serves as a golden file."""
     require(target, Target, "target")
-    plain_columns = [column for column in COLUMNS if column not in TRAITS]
+    if format == LINES:
+        return "\n".join([_TITLE, *_lines(target)]) + "\n"
     matrix = [
-        [op, *[_cell_text(row[column]) for column in plain_columns], " ".join(t for t in TRAITS if row[t])]
+        [op, *[_cell_text(row[column]) for column in _VALUE_COLUMNS], " ".join(t for t in TRAITS if row[t])]
         for op, row in _matrix(target).items()
     ]
-    parts = ["nvtarget capability table, format 1", table(["op", *plain_columns, "traits"], matrix, format)]
+    parts = [_TITLE, table(["op", *_VALUE_COLUMNS, "traits"], matrix, format)]
     for name, rules in _rules(target).items():
         if format in _WRAPPED_FORMATS:
-            rules = [(rule, then, _wrapped(when, 48), _wrapped(why, 56)) for rule, then, when, why in rules]
-        parts.append(table([name, *_RULE_HEADERS[1:]], rules, format))
+            rules = [row._replace(when=_wrapped(row.when, 48), why=_wrapped(row.why, 56)) for row in rules]
+        parts.append(table([name, *_RuleRow._fields[1:]], rules, format))
     return "\n\n".join(parts) + "\n"
 
 
+def _lines(target: Target) -> Iterator[str]:
+    """Each line names its op or its list, so that it can be read alone in a diff."""
+    for op, row in _matrix(target).items():
+        cells = [f"{column} {_cell_text(row[column])}" for column in _VALUE_COLUMNS if row[column] != []]
+        yield f"op {op}: {'; '.join(cells + [trait for trait in TRAITS if row[trait]])}"
+    for name, rules in _rules(target).items():
+        for rule, then, when, why in rules:
+            yield f"{name} {rule}: {when} -> {then}. {why}"
+
+
 def capability_report(target: Target, format: str) -> Report:
-    rules = {name: [_rule_data(rule) for rule in rules] for name, rules in _rules(target).items()}
+    rules = {name: [rule._asdict() for rule in rules] for name, rules in _rules(target).items()}
     data = {"chip": chip_data(target.chip), "ops": _matrix(target), "rules": rules}
     return Report(capability_table(target, format).removesuffix("\n"), data)
 
@@ -48,17 +67,14 @@ def _wrapped(text: str, width: int) -> str:
 
 
 def _matrix(target: Target) -> dict[str, dict[str, Any]]:
-    def plain(column: str, value: Any) -> Any:
-        return (
-            bool(value)
-            if column in TRAITS
-            else list(value)
-            if column in SLOT_COLUMNS
-            else getattr(value, "value", value)
-        )
-
     rows = target._book.rows
-    return {op.name: {column: plain(column, rows[op].value(column)) for column in COLUMNS} for op in Op}
+    return {op.name: {column: _cell_data(column, rows[op].value(column)) for column in COLUMNS} for op in Op}
+
+
+def _cell_data(column: str, value: Any) -> Any:
+    if column in TRAITS:
+        return bool(value)
+    return list(value) if column in SLOT_COLUMNS else getattr(value, "value", value)
 
 
 def _cell_text(value: object) -> str:
@@ -69,19 +85,16 @@ def _cell_text(value: object) -> str:
     return "none" if value is None else str(value.value if isinstance(value, Enum) else value)
 
 
-def _rules(target: Target) -> dict[str, list[tuple[str, ...]]]:
+def _rules(target: Target) -> dict[str, list[_RuleRow]]:
     rules = target._book.rules
     return {
         name: [
-            (rule.name, _cell_text(rule.answer), describe(rule.conditions), rule.why) for rule in rules[name]
+            _RuleRow(rule.name, _cell_text(rule.answer), describe(rule.conditions), rule.why)
+            for rule in rules[name]
         ]
         for name in LISTS
         if name in rules
     }
-
-
-def _rule_data(rule: tuple[str, ...]) -> dict[str, str]:
-    return dict(zip(_RULE_HEADERS, rule, strict=True))
 
 
 def difference_report(first: Target, second: Target, names: tuple[str, str]) -> Report:
@@ -115,7 +128,7 @@ def difference_report(first: Target, second: Target, names: tuple[str, str]) -> 
         "ops": [dict(zip(("op", "first", "second"), row, strict=True)) for row in ops],
         "cells": [dict(zip(("op", "column", "first", "second"), row, strict=True)) for row in cells],
         "rules": [
-            {"list": name, "only_in": ("first", "second")[side]} | _rule_data(r) for name, side, r in rules
+            {"list": name, "only_in": ("first", "second")[side]} | r._asdict() for name, side, r in rules
         ],
     }
     return Report("\n\n".join(parts), data)
@@ -128,7 +141,7 @@ def _op_differences(*targets: Target) -> Iterator[list[str]]:
             yield [op.name, type_names(old), type_names(new)]
 
 
-def _rule_differences(first: Target, second: Target) -> Iterator[tuple[str, int, tuple[str, ...]]]:
+def _rule_differences(first: Target, second: Target) -> Iterator[tuple[str, int, _RuleRow]]:
     """Order decides, so a rule that has moved differs too."""
     both = _rules(first), _rules(second)
     for name in LISTS:

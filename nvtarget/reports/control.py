@@ -28,7 +28,11 @@ def control_report(codes: Sequence[ControlCode]) -> Report:
         headers, [[key.replace("_", " "), *[_text(code[key]) for code in fields]] for key in fields[0]]
     )
     word = pack_word(codes)
-    return Report(text + f"\n\nword: {word}" * bool(word), {"codes": fields, "word": word})
+    if word:
+        text += (
+            f"\n\nword: {word}\nread as Maxwell's and Pascal's: Kepler's scheduling words have another format"
+        )
+    return Report(text, {"codes": fields, "word": word})
 
 
 def _text(value: object) -> str:

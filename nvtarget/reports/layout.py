@@ -12,6 +12,9 @@ from ..rules.matrix import SourceInfo
 from ..targets.target import Verdict
 from ..vocabulary import DataFile, DataType, modifier_words
 
+# Our own format: a line for each row, with no padding, so that a change to one row shows in that line alone.
+LINES = "lines"
+_FORMAT_NICKNAMES = {"md": "github", "markdown": "github"}
 # These two formats would let a cell's text through as markup.
 _SAFE_FORMATS = {"unsafehtml": "html", "latex_raw": "latex"}
 _WIKI_FORMATS = (
@@ -38,7 +41,10 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[object]], format: str 
     from tabulate import tabulate, tabulate_formats  # Slower to import than a whole query is to answer.
 
     if format not in tabulate_formats:
-        raise NvtargetError(f"unknown table format {quoted(format)}{nearest(str(format), tabulate_formats)}")
+        known = [LINES, *tabulate_formats]
+        hint = nearest(_FORMAT_NICKNAMES.get(str(format), str(format)), known)
+        hint = hint or f" (the formats are {', '.join(known)})"
+        raise NvtargetError(f"unknown table format {quoted(format)}{hint}")
     cells = [[_as_text(str(cell), format) for cell in row] for row in rows]
     text = tabulate(cells, headers, _SAFE_FORMATS.get(format, format), disable_numparse=True)
     return "\n".join(line.rstrip(" ") for line in text.split("\n"))
@@ -51,12 +57,14 @@ def _as_text(cell: str, format: str) -> str:
     if format == "rst":
         return re.sub(r"[\\`*|]|_\b|^\.\.", r"\\\g<0>", cell)
     if format in _WIKI_FORMATS:
-        return re.sub(r"[<>&|*`\\!{}~^']|\[\[|\]\(|\b_|://", lambda m: f"&#{ord(m[0][0])};{m[0][1:]}", cell)
+        return re.sub(
+            r"[<>&|*`\\!{}~^]|'(?=')|\[\[|\]\(|\b_|://", lambda m: f"&#{ord(m[0][0])};{m[0][1:]}", cell
+        )
     return cell
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def yes_no(answer: object) -> str:
@@ -80,7 +88,8 @@ def source_data(source: SourceInfo) -> dict[str, list[str]]:
 
 
 def source_line(slot: int, files: list[str], modifiers: list[str]) -> str:
-    return f"  source {slot}: {', '.join(files)}" + f"; with {', '.join(modifiers)}" * bool(modifiers)
+    line = f"  source {slot}: {', '.join(files)}"
+    return f"{line}; with {', '.join(modifiers)}" if modifiers else line
 
 
 def chip_data(chip: Chip) -> dict[str, Any]:

@@ -40,10 +40,8 @@ def op_report(target: Target, op: Op, types: Sequence[DataType]) -> Report:
     info = target.getOpInfo(op)
     sources = [source_data(source) for source in info.sources]
     if allowed and sources:
-        lines += [
-            "",
-            f"class {info.op_class.value}" + ", can saturate" * info.saturate + "; the matrix lists",
-        ]
+        saturation = ", can saturate" if info.saturate else ""
+        lines += ["", f"class {info.op_class.value}{saturation}; the matrix lists"]
         lines += [source_line(slot, **source) for slot, source in enumerate(sources)]
     data = {
         "chip": chip_data(target.chip),

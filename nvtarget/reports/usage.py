@@ -30,15 +30,16 @@ def usage_report(program: Program, target: Target, threads: int) -> Report:
     stage = program.stage.value if program.stage else None
 
     budgets = [
-        f"{count['used']} of {count['budget']} {name}" + " (over budget)" * (count["used"] > count["budget"])
+        _budget_text(name, **count)
         for name, count in registers.items()
         if count["used"] or (name == "general" and not virtual)
     ]
+    if virtual:
+        budgets.append(f"{virtual} virtual")
     lines = [
         f"{program_title(program)}: {stage or 'a'} shader of {counted(sum(classes.values()), 'instruction')}",
         f"classes: {', '.join(f'{count} {name}' for name, count in classes.items())}",
-        f"registers on {target.chip.name} with {counted(threads, 'thread')}: "
-        + ", ".join(budgets + [f"{virtual} virtual"] * bool(virtual)),
+        f"registers on {target.chip.name} with {counted(threads, 'thread')}: {', '.join(budgets)}",
     ]
     rows = list(map(_resource_data, used.used))
     if rows:
@@ -52,6 +53,10 @@ def usage_report(program: Program, target: Target, threads: int) -> Report:
         "resources": rows,
     }
     return Report("\n".join(lines), data)
+
+
+def _budget_text(name: str, used: int, budget: int) -> str:
+    return f"{used} of {budget} {name}" + (" (over budget)" if used > budget else "")
 
 
 def _registers(used: Resources, target: Target, threads: int) -> dict[str, dict[str, int]]:
