@@ -98,7 +98,19 @@ def test_a_bad_program_hides_nothing(run, tmp_path):
 
 def test_a_lone_program_is_taken_as_it_is(run):
     one = "MAIN:-1 ()\ndiv f32 %r0 %r1 %r2\n"
-    assert [run("check", "--chip", "g80", "-", stdin=one * copies)[0] for copies in (1, 2)] == [1, 2]
+    assert "instructions before" in run("fold", "--chip", "g80", "-", stdin="add f32 $r0 $r1 $r2")[2]
+    assert "virtual register" in run("schedule", "--chip", "gm204", "-", stdin=one)[2]
+    assert "each of the 2 programs" in run("schedule", "--chip", "gm204", "-", stdin=one * 2)[2]
+
+
+def test_check_and_info_take_all_programs_where_none_is_finished(run, monkeypatch):
+    monkeypatch.setattr(inputs, "_HELD_IN_MEMORY", 100)
+    log = "MAIN:-1 ()\ndiv f32 %r0 %r1 %r2\n" * 3
+    status, out, _ = run("check", "--chip", "g80", "-", stdin=log)
+    assert status == 1 and out.endswith("3 errors and 0 warnings in 3 programs\n") and "<stdin>:6:1:" in out
+    assert len(json.loads(run("info", "--chip", "g80", "-", "--json", stdin=log)[1])["programs"]) == 3
+    out = run("check", "--chip", "g80", "-", stdin=log + "MAIN:-1 ()\nadd f32 $r0 $r1 $r2")[1]
+    assert out == "0 errors and 0 warnings in 1 program; passed over 3 unfinished programs\n"
 
 
 @pytest.mark.parametrize(
@@ -121,6 +133,17 @@ def test_a_lone_program_is_taken_as_it_is(run):
         (["schedule", "--chip", "gm204", BLEND, "-o", PROGRAMS / "no" / "out.ir"], "cannot write"),
         (["control", "0x7c1"], "barrier must be from 0 to 5"),
         ([], "COMMAND"),
+        (["chekc", BLEND], "did you mean check"),
+        (["table", "--chip", "g80", "--format", "markdown"], "did you mean github"),
+        (["table", "--chip", "g80", "--format", "zzz"], "the formats are lines, "),
+        (["query", "add", "--type", "double"], "f32, f64"),
+        (["query", "gm107", "add"], "usage: nvtarget query"),
+        (["query", "gm107", "add"], "a chip goes after --chip"),
+        (["check", "--chip", "g80", "--thread-count=2", BLEND], "did you mean --threads"),
+        (["check", "--chip", "g80", "--stage", "pixel", BLEND], "vertex, tess_ctrl"),
+        (["chips", "\x1b[2J\udcff"], "unrecognized arguments: ?[2J?"),
+        (["explain", "--chip", "g80", "add f32 $r0 \udcff"], "add f32 $r0 ?"),
+        (["schedule", "--chip", "gm204", BLEND, "-o", "-", "--svg", "/dev/full"], "cannot write /dev/full"),
     ],
 )
 def test_bad_input(run, words, message):
@@ -175,11 +198,63 @@ def test_progress_shows_only_on_a_terminal(run, monkeypatch):
     monkeypatch.setattr(inputs, "_PATIENCE", -1)
     assert run("check", "--chip", "gm204", BLEND)[2] == ""
     monkeypatch.setattr(type(sys.stderr), "isatty", lambda self: True, raising=False)
-    assert "100%" in run("check", "--chip", "gm204", BLEND)[2]
+    assert "0%|" in run("check", "--chip", "gm204", BLEND)[2]
 
 
 def start(*words, **pipes):
     return subprocess.Popen([sys.executable, "-m", "nvtarget", *words], stderr=subprocess.PIPE, **pipes)
+
+
+def shell(command, folder):
+    """The status and the errors of a shell command, in which `nvtarget` runs this code."""
+    function = f'nvtarget() {{ PYTHONPATH="{ROOT}" "{sys.executable}" -m nvtarget "$@"; }}; '
+    done = subprocess.run(["sh", "-c", function + command], cwd=folder, capture_output=True, text=True)
+    assert "Traceback" not in done.stderr and "Exception" not in done.stderr
+    return done.returncode, done.stderr
+
+
+@pytest.mark.parametrize("redirection", ["/dev/stdout >> log", "/dev/stderr 2>> log", "/dev/fd/3 3>> log"])
+def test_a_file_that_the_shell_opened_is_written_in_place(tmp_path, redirection):
+    (tmp_path / "log").write_text("precious\n")
+    assert shell(f"nvtarget fold --chip g80 {NAIVE} -o {redirection}", tmp_path)[0] == 0
+    assert (tmp_path / "log").read_text().startswith("precious\n") and "MAIN" in (
+        tmp_path / "log"
+    ).read_text()
+
+
+@pytest.mark.parametrize(
+    ("command", "status", "message"),
+    [
+        ("chips >&-", 2, "cannot write the output"),
+        ("chips > /dev/full", 2, "No space left"),
+        ("--help > /dev/full", 2, "No space left"),
+        ("check --chip g80 - <&-", 2, "cannot read <stdin>"),
+        ("control - <&-", 2, "cannot read <stdin>"),
+        ("query nothing 2>&-", 2, ""),
+        ("query nothing 2> /dev/full", 2, ""),
+        (f"fold --chip g80 {NAIVE} -o out.ir >&- 2>&-", 0, ""),
+    ],
+)
+def test_closed_and_full_streams(tmp_path, command, status, message):
+    found, errors = shell(f"nvtarget {command}", tmp_path)
+    assert found == status and message in errors
+
+
+def test_a_loop_of_links(run, tmp_path):
+    loop = tmp_path / "loop.yaml"
+    loop.symlink_to(loop)
+    for words in ([loop], [NAIVE, "-o", loop], [NAIVE, "--overlay", loop], [NAIVE, "-o", loop / "out.ir"]):
+        status, _, err = run("fold", "--chip", "g80", *words)
+        assert status == 2 and "symbolic links" in err
+
+
+def test_a_picture_on_standard_output_goes_into_the_json(run):
+    data = json.loads(run("schedule", "--chip", "gm204", BLEND, "--json", "--svg", "-")[1])
+    assert data["svg"].startswith("<svg") and len(data["programs"]) == 1
+
+
+def test_the_wiki_formats_keep_an_apostrophe(run):
+    assert "Mesa's" in run("table", "--chip", "g80", "--format", "github")[1]
 
 
 def test_a_closed_pipe_ends_quietly():

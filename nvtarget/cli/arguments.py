@@ -2,148 +2,199 @@
 
 from __future__ import annotations
 
-import argparse
-from collections.abc import Sequence
+import re
+import sys
+from argparse import ArgumentParser, ArgumentTypeError, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from .. import __version__
+from ..errors import nearest, quoted
 from ..vocabulary import Stage
+from .output import remark, say
+
+_CHIP = "an id or a name: 0xa3, NVA3, gt215, sm_52, 'GTX 980'"
 
 
-def _threads(text: str) -> int:
+def _positive(text: str) -> int:
     if not (text.isascii() and text.isdigit() and len(text) < 10 and int(text)):
-        raise argparse.ArgumentTypeError(f"expected a positive number of threads, not {text!r}")
+        raise ArgumentTypeError(f"expected a positive number, not {quoted(text)}")
     return int(text)
 
 
-_CHIP = "an id or a name: 0xa3, NVA3, gt215, sm_52"
-_OPTIONS: dict[str, tuple[list[str], dict[str, Any]]] = {
-    "chip": (["--chip"], {"required": True, "help": _CHIP}),
-    "chip?": (["--chip"], {"help": f"{_CHIP}; without it, every chip"}),
-    "overlay": (
-        ["--overlay"],
-        {
-            "action": "append",
-            "default": [],
-            "help": "classic, strict or a YAML file; repeat it, and later ones win",
-        },
-    ),
-    "stage": (
-        ["--stage"],
-        {
-            "type": str.lower,
-            "choices": [stage.value for stage in Stage],
-            "metavar": "STAGE",
-            "help": "for a program whose log names none: %(choices)s",
-        },
-    ),
-    "threads": (
-        ["--threads"],
-        {"type": _threads, "help": "the threads of a block, which share its registers"},
-    ),
-    "op": (["op"], {"help": "OP_TXG, txg or texgather"}),
-    "type": (["--type"], {"action": "append", "help": "a result type such as f32; without it, every type"}),
-    "instruction": (["instruction"], {"help": "in single quotes, or - for standard input"}),
-    "format": (["--format"], {"default": "simple", "help": "one of tabulate's: github, rst, html, tsv, ..."}),
-    "first": (["first"], {"metavar": "CHIP", "help": _CHIP}),
-    "second": (["second"], {"metavar": "OTHER", "nargs": "?", "help": "without it, CHIP with the overlays"}),
-    "files": (
-        ["files"],
-        {"metavar": "FILE", "nargs": "+", "help": "a program or a log, or - for standard input"},
-    ),
-    "file": (
-        ["files"],
-        {"metavar": "FILE", "nargs": 1, "help": "a program or a log, or - for standard input"},
-    ),
-    "output": (
-        ["-o", "--output"],
-        {"metavar": "FILE", "help": "write here; a failure leaves the file as it was"},
-    ),
-    "keep-order": (["--keep-order"], {"action": "store_true", "help": "only write the codes"}),
-    "safe": (["--safe"], {"action": "store_true", "help": "write slow codes that let nothing overlap"}),
-    "timeline": (["--timeline"], {"action": "store_true", "help": "show why each instruction waits"}),
-    "svg": (["--svg"], {"metavar": "FILE", "help": "draw the timelines before and after"}),
-    "code": (
-        ["code"],
-        {"nargs": "+", "help": "bits, a 64-bit word, or CuAssembler, maxas or envytools notation"},
-    ),
-    "json": (["--json"], {"action": "store_true", "help": "print JSON"}),
-}
+def _stage(text: str) -> Stage:
+    stages = {stage.value: stage for stage in Stage}
+    if text.lower() not in stages:
+        raise ArgumentTypeError(f"expected one of {', '.join(stages)}, not {quoted(text)}")
+    return stages[text.lower()]
 
-# For each command: its module, what it does, its options, and an example.
+
+def _add_overlay(parser: ArgumentParser) -> None:
+    help = "classic, strict or a YAML file; repeat it, and later ones win"
+    parser.add_argument("--overlay", action="append", default=[], help=help)
+
+
+def _add_target(parser: ArgumentParser, *, without_chip: str = "") -> None:
+    help = f"{_CHIP}; without it, {without_chip}" if without_chip else _CHIP
+    parser.add_argument("--chip", required=not without_chip, help=help)
+    _add_overlay(parser)
+
+
+def _add_stage(parser: ArgumentParser) -> None:
+    help = f"for a program whose log names none: {', '.join(stage.value for stage in Stage)}"
+    parser.add_argument("--stage", type=_stage, help=help)
+
+
+def _add_threads(parser: ArgumentParser) -> None:
+    parser.add_argument("--threads", type=_positive, help="the threads of a block, which share its registers")
+
+
+def _add_file_and_output(parser: ArgumentParser, what: str) -> None:
+    parser.add_argument("files", metavar="FILE", nargs=1, help=f"{what}, or - for standard input")
+    parser.add_argument("-o", "--output", metavar="FILE", help="write here; a failure leaves it as it was")
+
+
+def _query(parser: ArgumentParser) -> None:
+    parser.add_argument("op", help="OP_TXG, txg or texgather")
+    _add_target(parser, without_chip="every chip")
+    parser.add_argument("--type", action="append", help="a result type such as f32; without it, every type")
+
+
+def _explain(parser: ArgumentParser) -> None:
+    parser.add_argument("instruction", help="in single quotes, or - for standard input")
+    _add_target(parser)
+    _add_stage(parser)
+    _add_threads(parser)
+
+
+def _table(parser: ArgumentParser) -> None:
+    _add_target(parser)
+    help = "lines, to keep and compare; or one of tabulate's: github, rst, html, tsv, ..."
+    parser.add_argument("--format", default="simple", help=help)
+
+
+def _diff(parser: ArgumentParser) -> None:
+    parser.add_argument("first", metavar="CHIP", help=_CHIP)
+    parser.add_argument("second", metavar="OTHER", nargs="?", help="without it, CHIP with the overlays")
+    _add_overlay(parser)
+
+
+def _control(parser: ArgumentParser) -> None:
+    help = "bits, a 64-bit word or its two halves, or CuAssembler, maxas or envytools notation"
+    parser.add_argument("code", nargs="+", help=help)
+
+
+def _inspection(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "files", metavar="FILE", nargs="+", help="a program or a log, or - for standard input"
+    )
+    _add_target(parser)
+    _add_stage(parser)
+    _add_threads(parser)
+
+
+def _pass(parser: ArgumentParser) -> None:
+    _add_file_and_output(parser, "a program or a log")
+    _add_target(parser)
+    _add_stage(parser)
+
+
+def _schedule(parser: ArgumentParser) -> None:
+    _pass(parser)
+    parser.add_argument("--keep-order", action="store_true", help="only write the codes")
+    parser.add_argument("--safe", action="store_true", help="write slow codes that let nothing overlap")
+    parser.add_argument("--timeline", action="store_true", help="show why each instruction waits")
+    parser.add_argument("--svg", metavar="FILE", help="draw the timelines before and after")
+
+
+class _Command(NamedTuple):
+    """`module` has the command's function, `run_<name>`."""
+
+    module: str
+    add_arguments: Callable[[ArgumentParser], None]
+    summary: str
+    example: str
+
+
 _COMMANDS = {
-    "query": (".lookups", "whether a chip has an op, and why", "chip? op type overlay", "--chip 0xa3 OP_TXG"),
-    "explain": (
+    "query": _Command(".lookups", _query, "what an op is, and whether a chip has it", "--chip 0xa3 OP_TXG"),
+    "explain": _Command(
         ".lookups",
+        _explain,
         "whether one instruction is legal, what else it could take, and its timing",
-        "chip instruction stage threads overlay",
         "--chip gm204 'mad f32 $r0 $r1 0.1 $r2'",
     ),
-    "chips": (".lookups", "the chips", "overlay", ""),
-    "table": (".lookups", "a chip's matrix and rules", "chip format overlay", "--chip gm107"),
-    "diff": (
-        ".lookups",
-        "how two chips differ, or what overlays change",
-        "first second overlay",
-        "gk104 gm107",
+    "chips": _Command(".lookups", _add_overlay, "the chips", ""),
+    "table": _Command(".lookups", _table, "a chip's matrix and rules", "--chip gm107"),
+    "diff": _Command(".lookups", _diff, "how two chips differ, or what overlays change", "gk104 gm107"),
+    "control": _Command(".lookups", _control, "decode a Maxwell control code or control word", "0x102"),
+    "check": _Command(
+        ".inspections", _inspection, "what a chip cannot encode, and hazards", "--chip gm204 mesa.log"
     ),
-    "check": (
-        ".programs",
-        "what a chip cannot encode, and hazards in control codes",
-        "chip files stage threads overlay",
-        "--chip gm204 mesa.log",
-    ),
-    "info": (
-        ".programs",
-        "what each program uses",
-        "chip files stage threads overlay",
-        "--chip gk104 mesa.log",
-    ),
-    "schedule": (
-        ".programs",
-        "reorder for Maxwell or Pascal, and write control codes",
-        "chip file output keep-order safe timeline svg stage overlay",
+    "info": _Command(".inspections", _inspection, "what each program uses", "--chip gk104 mesa.log"),
+    "legalize": _Command(".rewrites", _pass, "rewrite what a chip cannot encode", "--chip g80 naive.ir"),
+    "fold": _Command(".rewrites", _pass, "move operands and modifiers into users", "--chip g80 naive.ir"),
+    "schedule": _Command(
+        ".rewrites",
+        _schedule,
+        "reorder, and write control codes",
         "--chip gm20b shader.ir --svg timeline.svg",
     ),
-    "fold": (
-        ".programs",
-        "move operands and modifiers into the instructions that can take them",
-        "chip file output stage overlay",
-        "--chip g80 --overlay strict naive.ir",
-    ),
-    "legalize": (
-        ".programs",
-        "rewrite what a chip cannot encode",
-        "chip file output stage overlay",
-        "--chip g80 --overlay strict naive.ir",
-    ),
-    "control": (".lookups", "decode a control code or a control word", "code", "0x102"),
 }
 
 
-def _examples(*commands: str) -> str:
-    lines = [f"  nvtarget {command} {_COMMANDS[command][3]}".rstrip() for command in commands]
-    return "\n".join([f"example{'s' * (len(lines) > 1)}:", *lines])
+class _Parser(ArgumentParser):
+    def _print_message(self, message: str, file: Any = None) -> None:
+        """argparse would print a user's control characters, and hide a failure to write."""
+        if file is sys.stdout:
+            say(message, end="")
+        else:
+            remark(message, end="")
 
 
-def parse_arguments(argv: Sequence[str]) -> argparse.Namespace:
-    layout = partial(argparse.RawDescriptionHelpFormatter, width=100)
-    parser = argparse.ArgumentParser(
+def _example(name: str) -> str:
+    return f"  nvtarget {name} {_COMMANDS[name].example}".rstrip()
+
+
+def parse_arguments(argv: Sequence[str]) -> Namespace:
+    """The result has `module`, and `refuse`, which exits with a message and the command's usage."""
+    layout = partial(RawDescriptionHelpFormatter, width=100)
+    statuses = "exit status: 0 for an answer, 1 for an illegal program, 2 for bad input"
+    parser = _Parser(
         prog="nvtarget",
         description="What an NVIDIA chip can encode, and how it must be scheduled.",
-        epilog=_examples(*_COMMANDS)
-        + "\n\nexit status: 0 for an answer, 1 for an illegal program, 2 for bad input",
+        epilog="\n".join(["examples:", *map(_example, _COMMANDS), "", statuses]),
         formatter_class=layout,
     )
     parser.add_argument("--version", action="version", version=f"nvtarget {__version__}")
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name, (module, summary, options, _) in _COMMANDS.items():
-        command = commands.add_parser(
-            name, help=summary, description=summary, epilog=_examples(name), formatter_class=layout
+    subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    first = argv[0] if argv else "-"
+    if first not in _COMMANDS and not first.startswith("-"):
+        hint = nearest(first, _COMMANDS) or f" (the commands are {', '.join(_COMMANDS)})"
+        parser.error(f"unknown command {quoted(first)}{hint}")
+    for name in [first] if first in _COMMANDS else _COMMANDS:
+        module, add_arguments, summary, _ = _COMMANDS[name]
+        command = subparsers.add_parser(
+            name,
+            help=summary,
+            description=summary,
+            epilog=f"example:\n{_example(name)}",
+            formatter_class=layout,
         )
-        command.set_defaults(module=module)
-        for option in [*options.split(), "json"] if name in argv else ():
-            command.add_argument(*_OPTIONS[option][0], **_OPTIONS[option][1])
+        add_arguments(command)
+        command.add_argument("--json", action="store_true", help="print JSON")
+        command.set_defaults(module=module, refuse=command.error, usage=command.format_usage)
     # A code of maxas can begin like an option: --:2:1:Y:2
-    return parser.parse_args([f" {word}" if word.startswith("--:") else word for word in argv])
+    arguments, surplus = parser.parse_known_args([f" {w}" if w.startswith("--:") else w for w in argv])
+    if surplus:
+        arguments.refuse(f"unrecognized arguments: {' '.join(surplus)}{_surplus_hint(surplus[0], arguments)}")
+    return arguments
+
+
+def _surplus_hint(word: str, arguments: Namespace) -> str:
+    if word.startswith("-"):
+        return nearest(word.partition("=")[0], re.findall(r"--[\w-]+", arguments.usage()))
+    if "chip" in arguments and arguments.chip is None:
+        return " (a chip goes after --chip)"
+    return " (put an instruction in single quotes)" if "instruction" in arguments else ""

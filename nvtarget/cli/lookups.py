@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import sys
 from argparse import Namespace
+from collections.abc import Sequence
 from typing import Any
 
 from ..errors import NvtargetError, nearest, quoted
 from ..reports.support import chips_report, op_on_every_chip, op_report
+from ..rules.chips import Chip
 from ..rules.facts import OPS, TYPES, Domain
 from ..targets.lookup import chips, get_target
-from ..vocabulary import DataType, Stage
+from ..targets.target import Target
+from ..vocabulary import DataType
 from .output import show
 
 
@@ -19,15 +22,28 @@ def _named(word: str, domain: Domain) -> Any:
     if name not in domain.names:
         same_style = [known for known in domain.names if known.startswith("op_") == name.startswith("op_")]
         hint = nearest(name, [known.upper() if word.isupper() else known for known in same_style])
+        if not hint and domain is TYPES:
+            hint = f" (the types are {', '.join(type.name.lower() for type in DataType)})"
         raise NvtargetError(f"unknown {domain.what} {quoted(word)}{hint}")
     return domain.names[name]
+
+
+def chosen_target(chip: str | Chip, overlays: Sequence[str]) -> Target:
+    return get_target(chip, overlays)
+
+
+def _standard_input(limit: int) -> str:
+    try:
+        return sys.stdin.buffer.read(limit).decode("utf-8-sig", errors="replace")
+    except OSError as error:
+        raise NvtargetError(f"cannot read <stdin>: {error.strerror}") from None
 
 
 def run_query(arguments: Namespace) -> int:
     op, overlays = _named(arguments.op, OPS), arguments.overlay
     types = list(dict.fromkeys(_named(word, TYPES) for word in arguments.type or ())) or list(DataType)
     if arguments.chip is not None:
-        return show(op_report(get_target(arguments.chip, overlays), op, types), arguments.json)
+        return show(op_report(chosen_target(arguments.chip, overlays), op, types), arguments.json)
     targets = [get_target(chip, overlays) for chip in chips(overlays)]
     return show(op_on_every_chip(targets, op, types), arguments.json)
 
@@ -40,16 +56,16 @@ def run_table(arguments: Namespace) -> int:
     from ..reports.capabilities import capability_report
 
     return show(
-        capability_report(get_target(arguments.chip, arguments.overlay), arguments.format), arguments.json
+        capability_report(chosen_target(arguments.chip, arguments.overlay), arguments.format), arguments.json
     )
 
 
 def run_diff(arguments: Namespace) -> int:
     from ..reports.capabilities import difference_report
 
-    first = get_target(arguments.first, arguments.overlay)
+    first = chosen_target(arguments.first, arguments.overlay)
     if arguments.second is not None:
-        second = get_target(arguments.second, arguments.overlay)
+        second = chosen_target(arguments.second, arguments.overlay)
         names = first.chip.name, second.chip.name
     elif arguments.overlay:
         first, second = get_target(arguments.first), first
@@ -63,17 +79,17 @@ def run_explain(arguments: Namespace) -> int:
     from ..reports.instruction import instruction_report
     from ..text.reading import KEPT_OF_A_LINE, parse_instruction
 
-    target, text = get_target(arguments.chip, arguments.overlay), arguments.instruction
+    target, text = chosen_target(arguments.chip, arguments.overlay), arguments.instruction
     if text == "-":
-        text = sys.stdin.buffer.read(KEPT_OF_A_LINE).decode(errors="replace")
+        text = _standard_input(KEPT_OF_A_LINE)
     try:
         insn = parse_instruction(text)
     except NvtargetError as error:
-        eaten = "$" not in text and "%" not in text and ("  " in text or text.endswith(" "))
-        hint = " (without single quotes, a shell eats $r0)" * eaten
-        raise NvtargetError(error.message + hint, error.location) from None
-    stage = arguments.stage and Stage(arguments.stage)
-    return show(instruction_report(insn, target, stage, arguments.threads), arguments.json)
+        if "$" not in text and "%" not in text and ("  " in text or text.endswith(" ")):
+            hint = " (without single quotes, a shell eats $r0)"
+            raise NvtargetError(error.message + hint, error.location) from None
+        raise
+    return show(instruction_report(insn, target, arguments.stage, arguments.threads), arguments.json)
 
 
 def run_control(arguments: Namespace) -> int:
@@ -81,7 +97,7 @@ def run_control(arguments: Namespace) -> int:
     from ..text.control import parse_control
 
     joined = " ".join(arguments.code)
-    text = sys.stdin.buffer.read(1 << 10).decode(errors="replace") if joined == "-" else joined
+    text = _standard_input(1 << 10) if joined == "-" else joined
     # The notation of envytools has spaces in it; the others may come three in a row, to make a word.
     codes = [
         code for part in ([text] if "(" in text else text.split() or [text]) for code in parse_control(part)
