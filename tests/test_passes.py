@@ -4,7 +4,8 @@ import re
 from collections import Counter
 
 import pytest
-from evaluator import EXPANSIONS, evaluate, to_value
+from arithmetic import EXPANSIONS, to_value
+from evaluator import evaluate
 from hypothesis import given
 from hypothesis import strategies as st
 from recorded import needs_reference, rows
