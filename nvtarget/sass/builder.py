@@ -1,0 +1,164 @@
+"""From a mnemonic, its modifiers and its operands to a word."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import product
+from typing import NamedTuple
+
+from ..errors import NvtargetError, nearest, quoted
+from .decoder import GUARD_SHIFT, slot_operands, variant_of
+from .fields import PT, Argument, Choice, Field, Kind, Option, TargetField
+from .isa import Form, Operand, describe, mnemonics
+
+NEGATED = 8  # Added to the number of a guard.
+
+
+class _Shape(NamedTuple):
+    """An argument without its numbers."""
+
+    kind: Kind
+    marks: tuple[str, ...]
+    word: object
+
+
+class _Plan(NamedTuple):
+    """A form that suits some modifiers and shapes: the bits that they settle, and where the numbers go."""
+
+    form: Form
+    bits: int
+    mask: int
+    fields: list[tuple[int, Field]]  # With the position of the argument.
+    reuse: int
+
+
+def build(
+    mnemonic: str, modifiers: Sequence[str], arguments: Sequence[Argument], guard: int = PT, address: int = 0
+) -> int:
+    """The word of an instruction. The order of modifiers matters only where two choices have one word."""
+    return build_with_reuse(mnemonic, modifiers, arguments, guard, address)[0]
+
+
+def build_with_reuse(
+    mnemonic: str, modifiers: Sequence[str], arguments: Sequence[Argument], guard: int, address: int
+) -> tuple[int, int]:
+    """The word, and the reuse flags of the arguments that are marked `reuse`."""
+    shapes = tuple([(a.kind, a.marks, a.value if a.kind == "word" else None) for a in arguments])
+    faults = []
+    for plan in _plans(mnemonic, tuple(modifiers), shapes):
+        try:
+            return _fill(plan, arguments, guard, address), plan.reuse
+        except NvtargetError as fault:
+            faults.append(fault)
+    raise NvtargetError(f"in {mnemonic}, {faults[-1].message}")
+
+
+def with_offset(word: int, offset: int) -> int:
+    """A relative branch with another offset."""
+    variant = variant_of(word)
+    if not variant or not variant.target:
+        raise NvtargetError(f"{word:#018x} is not a relative branch")
+    return word & ~variant.target.mask | variant.target.place_value(offset)
+
+
+def _fill(plan: _Plan, arguments: Sequence[Argument], guard: int, address: int) -> int:
+    form, word, settled, fields, _ = plan
+    for position, field in fields:
+        argument = arguments[position]
+        if isinstance(field, TargetField) and not isinstance(argument.value, str):
+            bits = field.place_value(argument.value - address - 8)
+        else:
+            bits = field.place(argument)
+        if (word ^ bits) & settled & field.mask:
+            raise NvtargetError(f"operand {position + 1} does not go with the other operands and modifiers")
+        word |= bits
+        settled |= field.mask
+    if form.refused and form.refuses(word):
+        raise NvtargetError("these operands and modifiers do not go together")
+    if form.mnemonic.guarded:
+        return word | guard << GUARD_SHIFT
+    if guard != PT:
+        raise NvtargetError("there can be no guard")
+    return word
+
+
+@lru_cache(1 << 12)
+def _plans(name: str, modifiers: tuple[str, ...], shapes: tuple[_Shape, ...]) -> list[_Plan]:
+    mnemonic = describe(name)
+    if not mnemonic:
+        raise NvtargetError(
+            f"{quoted(name)} is no instruction of Maxwell or Pascal{nearest(name, mnemonics())}"
+        )
+    parts = [part for modifier in modifiers for part in modifier.split(".")]
+    suited = [(form, asked) for form in mnemonic.forms if (asked := _ask(form.modifiers, parts)) is not None]
+    plans = [_plan(form, asked, [_Shape(*shape) for shape in shapes]) for form, asked in suited]
+    if not any(plans):
+        forms = [form for form, _ in suited] or mnemonic.forms
+        wrong = "operands" if suited else "modifiers"
+        syntax = "; ".join(list(dict.fromkeys(form.syntax for form in forms))[:4])
+        raise NvtargetError(f"{mnemonic.name} has no form with these {wrong}. It has: {syntax}")
+    return list(filter(None, plans))
+
+
+def _ask(choices: Sequence[Choice], parts: Sequence[str]) -> list[tuple[Choice, str]] | None:
+    """Give each choice the first of the words that it has, or else "". None if any is left over."""
+    asked, rest = [], "".join(f".{part}" for part in parts) + "."
+    for choice in choices:
+        found = [
+            (rest.find(f".{o.word}."), -len(o.word), o.word) for o in choice.options if f".{o.word}." in rest
+        ]
+        word = min(found)[2] if found else ""
+        if not word and all(option.shown for option in choice.options):
+            return None
+        asked.append((choice, word))
+        rest = rest.replace(f".{word}.", ".", 1)
+    return asked if rest == "." else None
+
+
+def _suits(operand: Operand, shape: _Shape) -> bool:
+    if isinstance(operand.field, Choice):
+        return shape.kind == "word" and not shape.marks
+    return shape.kind == operand.field.kind
+
+
+def _plan(form: Form, asked: list[tuple[Choice, str]], shapes: list[_Shape]) -> _Plan | None:
+    bits, mask, reuse, position = form.bits | form.usual, form.mask, 0, 0
+    fields = []
+    for index, operand in enumerate(form.operands):
+        field = operand.field
+        given = shapes[position] if position < len(shapes) and _suits(operand, shapes[position]) else None
+        if not given and not operand.optional:
+            return None
+        marks = list(given.marks) if given else []
+        if "reuse" in marks and index in slot_operands(form):
+            marks.remove("reuse")
+            reuse |= 1 << slot_operands(form)[index]
+        if (asked_marks := _ask(operand.marks, marks)) is None:
+            return None
+        asked = asked + asked_marks
+        if isinstance(field, Choice):
+            asked.append((field, str(given.word) if given else ""))
+        elif given:
+            fields.append((position, field))
+        else:
+            bits, mask = bits | field.bits.place(field.default), mask | field.mask
+        position += given is not None
+    if position < len(shapes) or (chosen := _choose(form, asked)) is None:
+        return None
+    return _Plan(form, bits | chosen, mask, fields, reuse)
+
+
+def _choose(form: Form, asked: list[tuple[Choice, str]]) -> int | None:
+    """Bits that give each choice its word. Choices may share bits, and several options may have one word."""
+
+    def gives(option: Option | None, word: str) -> bool:
+        return option is not None and (option.word == word if word else not option.shown)
+
+    for options in product(*([o for o in choice.options if gives(o, word)] for choice, word in asked)):
+        bits = form.bits
+        for option in options:
+            bits |= option.bits
+        if bits & form.mask == form.bits and all(gives(choice.read(bits), word) for choice, word in asked):
+            return bits
+    return None
