@@ -1,0 +1,192 @@
+"""The lines of a listing in any dialect, sorted into kernels. Nothing is decoded here.
+
+nvdisasm, cuobjdump, CuAssembler and maxas share one instruction line, and differ in which parts they print:
+
+    [B0-----:R-:W1:Y:S06]  /*0070*/  {  BRX R4 -0x78  (*"BRANCH_TARGETS .L_x_5"*);  /* 0xe2500ffff887040f */
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import attrs
+
+from ..errors import Location, NvtargetError, quoted
+from ..text.instructions import MAX_LINE
+from .kernel import MAX_INSTRUCTIONS
+
+_WORD = r"/\*\s*+0x(?P<word>[0-9a-fA-F]{16})\s*+\*/"
+_COMMENT = r"(?P<comment>(?:\s*+(?:(?://|\#).*|/\*(?!\s*+0x).*\*/))?)\s*+"
+INSTRUCTION = re.compile(
+    rf"""\s*+ (?P<code> (?: \[[^\]]*+\] | [-\w]++(?::[-\w]++){{4}} )? )
+    (?: \s*+ /\* (?P<address>[0-9a-fA-F]{{4,8}}) \*/ )?
+    (?P<lead> \s*+ (?:\{{\s*+)? )
+    (?P<text> (?:[@A-Za-z]|\.word\ 0x\w{{16}}) (?: \s*+ (?:[^\s;/\#{{}}(] | \((?!\*) | \{{[\d,\s]*+\}}) )*+ )
+    (?P<note> (?:\s*+ \(\*[^*]*+\*\))? )
+    (?P<end> (?:\s*+[;}}]){{0,2}} )
+    (?: \s*+ {_WORD} )? {_COMMENT}""",
+    re.VERBOSE,
+)
+ENVYDIS = re.compile(
+    r"\s*+(?P<address>[0-9a-f]{8}):\s(?P<low>[0-9a-f]{8})\s(?P<high>[0-9a-f]{8})(?P<mark>[\sBC]++)(?P<text>.*)"
+)
+_LONE_WORD = re.compile(rf"\s*+(?:/\*[0-9a-f]{{4,8}}\*/\s*+)?{_WORD}{_COMMENT}")
+_LABEL = re.compile(rf"\s*+(?P<label>[\w.$]++):{_COMMENT}")
+_CONSTANT = re.compile(r"\s*+(\w++(?:\[\d++\])?)\s*+:\s*+(c\[\w++\]\s*+\[\w++\])" + _COMMENT)
+_STARTS_KERNEL = re.compile(
+    r"""\s*+(?: \.section\s++"?\.text\.([^\s,"]++) | \.text\.([^\s:]++):
+              | (?:Function\s:|\#\s*+Kernel:|\.kernel)\s++(.*\S) )""",
+    re.VERBOSE,
+)
+_ENDS_KERNEL = re.compile(r"\s*+(?:\.section\s|\.{4}|Fatbin )")
+_FACT = re.compile(
+    r"""\s*+(?: (?:code\ for|\#\s*+Arch:|\.chip|\.target)\s++(?P<chip>\w++)
+              | (?://\s*+)?\.headerflags\s.*?\bEF_CUDA_(?P<sm>SM\d++)
+              | (?:\.sectioninfo\s++@"SHI_REGISTERS=|\#\s*+RegCnt:|\.registers)\s*+(?P<registers>\d{1,3})\b
+              | \.__elf_flags\s++0x[0-9a-f]{0,6}?(?P<flags>[0-9a-f]{2})\b
+              | \.stage\s++(?P<stage>\w++) )""",
+    re.VERBOSE,
+)
+_NO_CODE = re.compile(r"\s*+(?:$|//|#|```|/\*(?!\s*+0x)[^*]*+\*/\s*+(?:$|\.)|\.|</?CONSTANT_MAPPING>)")
+_MNEMONIC = re.compile(r"@|[A-Z][A-Z0-9_]{2,}\b")
+_INVISIBLE = re.compile(r"\x1b\[[0-9;]*+[mK]|[\ufeff\u200b]")
+
+_ASSEMBLE_FIRST = "assemble it first, and give nvtarget the result"
+_FOREIGN = {
+    f"this is maxas source that needs its preprocessor: {_ASSEMBLE_FIRST}, the cubin": (
+        r"\s*+(?:<(?:REGISTER_MAPPING|SCHEDULE_BLOCK|CODE|INCLUDE)\b|\[[-+](?:\s|$))"
+        r"|[^#/]*?(?:\bXMAD[\w.]{0,12}\.LO|\[\+\s)"
+    ),
+    f"this is envyas source, which has no words to decode: {_ASSEMBLE_FIRST}": r"\s*+sched\s++(?:\(|0x)",
+    "this is PTX, not machine code: compile it with `ptxas -arch sm_52`, and give nvtarget the cubin": (
+        r"\s*+(?:\.version\s++\d|\.visible\s|\.reg\s|(?:@!?%p\d++\s++)?[a-z]++(?:\.\w++)++\s++%)"
+    ),
+    "this is Mesa's IR, not machine code": (
+        r"\s*+(?:\d{1,7}:\s++)?(?:\[B\S++\s++)?(?:BB:\d|[a-z][\w ]*+[$%][rp]\d)"
+    ),
+}
+_FOREIGN_PATTERNS = {message: re.compile(pattern) for message, pattern in _FOREIGN.items()}
+
+
+class Row(NamedTuple):
+    """An instruction's line, as `INSTRUCTION` or `ENVYDIS` divides it."""
+
+    parts: re.Match[str]
+    location: Location
+
+    @property
+    def address(self) -> int | None:
+        return int(self.parts["address"], 16) if self.parts["address"] else None
+
+
+class Word(NamedTuple):
+    """A word that the listing gives in hexadecimal."""
+
+    bits: int
+    location: Location
+
+
+@attrs.define
+class Section:
+    """What a listing says of one kernel."""
+
+    chip: str | None = None
+    name: str | None = None
+    registers: int | None = None
+    stage: str | None = None
+    rows: list[Row] = attrs.Factory(list)
+    words: list[Word] = attrs.Factory(list)
+    labels: dict[str, int] = attrs.Factory(dict)  # To positions.
+    constants: dict[str, str] = attrs.Factory(dict)  # maxas's names.
+
+    @property
+    def is_envydis(self) -> bool:
+        return self.rows[0].parts.re is ENVYDIS
+
+    @property
+    def is_maxas(self) -> bool:
+        return not self.is_envydis and self.rows[0].parts["code"][:1] not in ("", "[")
+
+
+def sections(lines: Sequence[str], file: str) -> Iterator[Section]:
+    """The kernels of a listing. Inside one, a line that we cannot place is an error: it might be code."""
+    section = Section()
+    for number, written in enumerate(lines, 1):
+        line = _INVISIBLE.sub("", written).rstrip()
+        place = Location(file, number, 1, line)
+        for message, pattern in _FOREIGN_PATTERNS.items():
+            if pattern.match(line):
+                raise NvtargetError(message, place)
+        start, fact = _STARTS_KERNEL.match(line), _FACT.match(line)
+        if start or _ENDS_KERNEL.match(line) or (fact and fact["chip"] and section.rows):
+            name = start[start.lastindex or 0] if start else None
+            if section.rows or name is None or name != (section.name or name):
+                yield from _finished(section, place)
+                section = Section(section.chip)
+            section.name = name
+        if fact:
+            _note(section, fact)
+        elif not start:
+            _take(section, line, place)
+    yield from _finished(section, Location(file, len(lines)))
+
+
+def _finished(section: Section, place: Location) -> Iterator[Section]:
+    if section.rows:
+        yield section
+    elif section.name or section.words:
+        raise NvtargetError(f"the listing is cut: {section.name or 'a kernel'} has no instructions", place)
+
+
+def _note(section: Section, fact: re.Match[str]) -> None:
+    if fact["registers"]:
+        section.registers = int(fact["registers"])
+    elif fact["stage"]:
+        section.stage = fact["stage"]
+    elif fact["flags"]:
+        section.chip = f"sm_{int(fact['flags'], 16)}"
+    else:
+        section.chip = fact["chip"] or f"sm_{fact['sm'][2:]}"
+
+
+def _take(section: Section, line: str, place: Location) -> None:
+    """Add to the section whatever a line has of code."""
+    inside = bool(section.name or section.rows or section.words)
+    if parts := ENVYDIS.fullmatch(line):
+        section.words.append(Word(int(parts["high"] + parts["low"], 16), place))
+        if not parts["text"].startswith("sched"):
+            _add_row(section, parts, place)
+    elif parts := _LONE_WORD.fullmatch(line):
+        section.words.append(Word(int(parts["word"], 16), place))
+    elif parts := _LABEL.fullmatch(line):
+        if inside and parts["label"] in section.labels:
+            raise NvtargetError(f"the label {quoted(parts['label'])} is defined twice", place)
+        section.labels[parts["label"]] = len(section.rows)
+    elif parts := _CONSTANT.fullmatch(line):
+        section.constants[parts[1]] = parts[2]
+    elif (parts := INSTRUCTION.fullmatch(line)) and (inside or _is_surely_code(parts)):
+        _add_row(section, parts, place)
+        if parts["word"]:
+            section.words.append(Word(int(parts["word"], 16), place))
+    elif not _NO_CODE.match(line) and (inside or ";" in line or "/*" in line):
+        raise NvtargetError(
+            f"expected an instruction, a label or a directive, found {quoted(line.strip())}", place
+        )
+
+
+def _is_surely_code(parts: re.Match[str]) -> bool:
+    """Whether a line before any kernel is an instruction, and not a title."""
+    return bool(parts["code"] or parts["address"] or parts["end"] or _MNEMONIC.match(parts["text"]))
+
+
+def _add_row(section: Section, parts: re.Match[str], place: Location) -> None:
+    row = Row(parts, place._replace(column=parts.start("text") + 1))
+    if len(parts["text"]) > MAX_LINE:
+        raise NvtargetError(f"an instruction is limited to {MAX_LINE:,} characters", place)
+    if len(section.rows) == MAX_INSTRUCTIONS:
+        raise NvtargetError(f"a kernel is limited to {MAX_INSTRUCTIONS:,} instructions", place)
+    if section.rows and parts.re is not section.rows[0].parts.re:
+        raise NvtargetError("this kernel mixes envydis's lines with another dialect's", place)
+    section.rows.append(row)

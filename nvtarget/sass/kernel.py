@@ -1,0 +1,247 @@
+"""A run of Maxwell or Pascal machine code: its layout in memory, its branches, and its listing."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from typing import Self
+
+import attrs
+
+from ..errors import Location, NvtargetError, quoted, require, require_all
+from ..ir import ControlCode
+from ..ir.control import CODE_BITS
+from ..rules.chips import Chip
+from ..targets.lookup import get_target
+from ..targets.target import Target
+from ..vocabulary import Stage
+from .codec import assemble, decode, spell, with_offset
+from .instruction import MachineInstruction
+from .isa import Flow
+
+# A group is a control word and the three instructions whose codes it holds.
+WORD_BYTES = 8
+GROUP_BYTES = 32
+PER_GROUP = 3
+MAX_INSTRUCTIONS = 1_000_000
+
+_FAMILIES = ("Maxwell", "Pascal")
+# Files name an SM version, whose chips run the same code. Where it has several, we name the commonest.
+_USUAL_CHIPS = {"sm_52": "GM204", "sm_61": "GP104"}
+_PADDING_CODE = 0x7E0  # nvdisasm refuses a NOP whose code is 0.
+_NAMES_A_TARGET = (Flow.JUMP, Flow.INDIRECT, Flow.CALL, Flow.PUSH)
+
+_code_of = lru_cache(1 << 14)(ControlCode.from_bits)
+
+
+class Address(Location):
+    """A place in a binary file: `line` is the byte address within the kernel."""
+
+    __slots__ = ()
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line:#06x}"
+
+
+def address_of(position: int) -> int:
+    return WORD_BYTES * (position + position // PER_GROUP + 1)
+
+
+def position_at(address: int) -> int | None:
+    """The instruction that a branch to this address reaches: from a control word, the next one."""
+    if address < 0 or address % WORD_BYTES:
+        return None
+    group, offset = divmod(address, GROUP_BYTES)
+    return group * PER_GROUP + max(offset // WORD_BYTES - 1, 0)
+
+
+def label_address(position: int) -> int:
+    """Where ptxas points a branch to this instruction: at the control word, if it is first in its group."""
+    return address_of(position) - (0 if position % PER_GROUP else WORD_BYTES)
+
+
+def branch_address(insn: MachineInstruction) -> int | None:
+    """Where a relative branch points."""
+    offset = decode(insn.word).offset
+    return None if offset is None else insn.address + WORD_BYTES + offset
+
+
+def machine_chip(target: Target) -> Chip:
+    """The target's chip, if we know its machine code."""
+    chip = require(target, Target, "target").chip
+    if chip.family not in _FAMILIES:
+        raise NvtargetError(f"nvtarget knows the machine code of Maxwell and Pascal only, not of {chip}")
+    return chip
+
+
+def chip_of_file(named: str | None, target: Target | None, place: Location) -> Chip:
+    """The chip for code whose file names this one. A target may pick another chip of the same SM version."""
+    if named is None:
+        if target is None:
+            raise NvtargetError("the file names no chip: give one, as with --chip gm204", place)
+        return machine_chip(target)
+    try:
+        chip = machine_chip(get_target(_USUAL_CHIPS.get(named, named)))
+    except NvtargetError as error:
+        raise NvtargetError(f"this is code for {named[:20]}: {error.message}", place) from None
+    if target is not None and target.chip.compute_capability != chip.compute_capability:
+        version = target.chip.compute_capability.replace(".", "")
+        raise NvtargetError(
+            f"this is code for {named}, but the chip given is {target.chip}, sm_{version}", place
+        )
+    return chip if target is None else target.chip
+
+
+def _instructions(values: Iterable[MachineInstruction]) -> tuple[MachineInstruction, ...]:
+    return require_all(values, MachineInstruction, "instructions")
+
+
+@attrs.frozen(repr=False)
+class Kernel:
+    """An immutable run of machine code. `bytes()` gives its words, and `str()` a listing that reads back."""
+
+    name: str
+    chip: Chip
+    instructions: tuple[MachineInstruction, ...] = attrs.field(converter=_instructions)
+    # From the position of an indirect jump to the positions that it may reach.
+    jump_tables: Mapping[int, tuple[int, ...]] = attrs.field(factory=dict, kw_only=True, hash=False)
+    registers: int | None = attrs.field(default=None, kw_only=True)
+    stage: Stage | None = attrs.field(default=None, kw_only=True)
+    _pinned: bool = attrs.field(default=False, kw_only=True, eq=False)
+
+    @property
+    def has_codes(self) -> bool:
+        return all(insn.control is not None for insn in self.instructions)
+
+    @property
+    def reuse_flags(self) -> tuple[int, ...]:
+        """Each instruction's reuse bits, which a listing without control codes still shows."""
+        return tuple(insn.reuse for insn in self.instructions)
+
+    @property
+    def pinned(self) -> bool:
+        """Whether only control codes may change, since something that we cannot mend relies on addresses."""
+        if self._pinned or self.jump_tables:
+            return True
+        return any(
+            not decode(insn.word).known or self.targets(position) is None
+            for position, insn in enumerate(self.instructions)
+        )
+
+    def targets(self, position: int) -> tuple[int, ...] | None:
+        """The positions that a jump, call or push names; None if they are unknown or outside the kernel."""
+        insn = self.instructions[position]
+        if decode(insn.word).flow not in _NAMES_A_TARGET:
+            return ()
+        if (address := branch_address(insn)) is None:
+            return self.jump_tables.get(position)
+        target = position_at(address)
+        return (target,) if target is not None and target < len(self.instructions) else None
+
+    def with_codes(self, codes: Iterable[ControlCode]) -> Self:
+        pairs = zip(self.instructions, codes, strict=True)
+        recoded = [MachineInstruction(insn.word, code, insn.address, insn.location) for insn, code in pairs]
+        return attrs.evolve(self, instructions=recoded)
+
+    def rearranged(self, blocks: Mapping[int, Iterable[MachineInstruction]]) -> Self:
+        """The kernel with new contents for its blocks, each keyed by the position at which it started.
+
+        An old instruction must still have its old address, from which its branch target is worked out.
+        """
+        starts: dict[int | None, int] = {}
+        order: list[MachineInstruction] = []
+        for start in sorted(blocks):
+            starts[start] = len(order)
+            order += blocks[start]
+        pinned = self.pinned
+        if pinned and [insn.word for insn in order] != [insn.word for insn in self.instructions]:
+            raise NvtargetError(f"only the control codes of {self.name} may change, not its instructions")
+        placed = []
+        for position, insn in enumerate(order):
+            word, address = insn.word, address_of(position)
+            if not pinned and (target := branch_address(insn)) is not None:
+                old = position_at(target)
+                if starts[old] != old:
+                    target = label_address(starts[old])
+                word = with_offset(word, target - address - WORD_BYTES)
+            placed.append(MachineInstruction(word, insn.control, address, insn.location, insn.flags))
+        return attrs.evolve(self, instructions=placed)
+
+    def padded(self) -> Self:
+        """The kernel with NOPs to the end of its last group."""
+        count = len(self.instructions)
+        positions = range(count, count + -count % PER_GROUP)
+        nops = [
+            MachineInstruction(assemble("NOP")[0], _code_of(_PADDING_CODE), address_of(n)) for n in positions
+        ]
+        return attrs.evolve(self, instructions=(*self.instructions, *nops))
+
+    def __bytes__(self) -> bytes:
+        words: list[int] = []
+        for position, insn in enumerate(self.padded().instructions):
+            if insn.control is None:
+                raise NvtargetError(f"{self.name} has no control codes: schedule it first", insn.location)
+            slot = position % PER_GROUP
+            if slot == 0:
+                words.append(0)
+            words[-1 - slot] |= insn.control.bits << slot * CODE_BITS
+            words.append(insn.word)
+        return struct.pack(f"<{len(words)}Q", *words)
+
+    def __str__(self) -> str:
+        reached = sorted({target for n in range(len(self.instructions)) for target in self.targets(n) or ()})
+        labels = {position: f".L_x_{number}" for number, position in enumerate(reached)}
+        operands = {address_of(position): f"`({label})" for position, label in labels.items()}
+        header = {"kernel": self.name, "chip": self.chip.name, "registers": self.registers}
+        header["stage"] = self.stage.value if self.stage else None
+        lines = [f".{key} {value}" for key, value in header.items() if value is not None]
+        for position, insn in enumerate(self.instructions):
+            if position in labels:
+                lines.append(f"{labels[position]}:")
+            text = spell(insn.word, insn.reuse, insn.address, operands)
+            if table := self.jump_tables.get(position):
+                text += f' (*"BRANCH_TARGETS {",".join(labels[target] for target in table)}"*)'
+            code = attrs.evolve(insn.control, reuse=0) if insn.control else ""
+            lines.append(f"    {code} /*{insn.address:04x}*/  {text} ;")
+        return "\n".join(lines)
+
+    def __repr__(self) -> str:
+        return f"<Kernel {self.name} for {self.chip.name}, {len(self.instructions)} instructions>"
+
+
+def codes_in(control_word: int, place: Location) -> list[ControlCode]:
+    if control_word >> PER_GROUP * CODE_BITS:
+        raise NvtargetError(f"{control_word:#018x} is no Maxwell control word: its top bit is set", place)
+    return [_code_of(control_word >> slot * CODE_BITS & (1 << CODE_BITS) - 1) for slot in range(PER_GROUP)]
+
+
+def words_of(code: bytes, file: str) -> Sequence[int]:
+    count, rest = divmod(len(code), WORD_BYTES)
+    if rest or len(code) % GROUP_BYTES == WORD_BYTES:
+        missing = "in the middle of a word" if rest else "after a control word"
+        raise NvtargetError(f"the code is cut {missing}", Address(file, len(code), 0))
+    if len(code) > address_of(MAX_INSTRUCTIONS):
+        raise NvtargetError(f"a kernel is limited to {MAX_INSTRUCTIONS:,} instructions", Address(file, 0, 0))
+    return struct.unpack(f"<{count}Q", code)
+
+
+def instructions_in(code: bytes, file: str) -> list[MachineInstruction]:
+    """The instructions in bare bytes. The last group may be short, as Mesa leaves it."""
+    words = words_of(code, file)
+    instructions = []
+    for first in range(0, len(words), PER_GROUP + 1):
+        address = first * WORD_BYTES
+        codes = codes_in(words[first], Address(file, address, 0))
+        for word, control in zip(words[first + 1 : first + 1 + PER_GROUP], codes, strict=False):
+            address += WORD_BYTES
+            instructions.append(MachineInstruction(word, control, address, Address(file, address, 0)))
+    return instructions
+
+
+def disassemble(code: bytes, target: Target) -> Kernel:
+    """The kernel in bare bytes."""
+    chip = machine_chip(target)
+    if not isinstance(code, bytes | bytearray | memoryview):
+        raise NvtargetError(f"code must be bytes, not {quoted(code)}")
+    return Kernel("kernel", chip, instructions_in(bytes(code), "<code>"))

@@ -1,0 +1,333 @@
+"""Kernels: reading each dialect and container, writing them back, and refusing bad input."""
+
+import io
+import re
+import struct
+
+import attrs
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from recorded import REFERENCE, SAMPLE, needs_reference, rows
+
+from nvtarget import ControlCode, NvtargetError, Stage, get_target
+from nvtarget.sass.codec import assemble, decode
+from nvtarget.sass.detect import sniff
+from nvtarget.sass.files import CodeFile, parse_kernel, read_kernels
+from nvtarget.sass.instruction import MachineInstruction
+from nvtarget.sass.isa import Flow
+from nvtarget.sass.kernel import disassemble
+
+FOLDER = SAMPLE / "machine-code"
+EXPECTED = {row["name"]: row for row in rows("expected", FOLDER)}
+FILES = sorted(
+    path for path in FOLDER.iterdir() if path.suffix in (".bin", ".dksh", ".cubin", ".txt", ".sass")
+)
+FILES += [*REFERENCE.glob("samples/*.cuasm"), *REFERENCE.glob("samples/dot.*.[en]*.txt")]
+LISTINGS = [path for path in FILES if path.suffix in (".txt", ".sass", ".cuasm")]
+GM204, GM20B = get_target("gm204"), get_target("gm20b")
+
+each_file = pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)
+each_listing = pytest.mark.parametrize("path", LISTINGS, ids=lambda path: path.name)
+
+
+def packed(words):
+    return b"".join(int(word, 16).to_bytes(8, "little") for word in words)
+
+
+def squeezed(texts):
+    """Without spaces. On bare code nvdisasm shows a target on a control word as it is, and we do not."""
+    on_control_word = re.compile(r"(?<=BRA 0x)(\w*[02468ace])0$")
+    return ["".join(on_control_word.sub(r"\g<1>8", text).split()) for text in texts]
+
+
+def target_for(path):
+    return GM20B if path.name.startswith("blur") else GM204 if "envydis" in path.name else None
+
+
+def read(data, target=None):
+    return CodeFile.read(io.BytesIO(data if isinstance(data, bytes) else data.encode()), target)
+
+
+def sample(name):
+    return (FOLDER / name).read_bytes()
+
+
+@each_file
+def test_each_format_gives_the_recorded_kernels(path):
+    for kernel in read_kernels(path, target_for(path)):
+        row = EXPECTED.get(kernel.name) or EXPECTED[path.name.split(".sm_")[0].removesuffix(".envydis.txt")]
+        count = len(kernel.instructions)
+        assert count == len(row["sass"]) or ("maxas" in path.name and row["sass"][count].startswith("BRA"))
+        assert squeezed(insn.text for insn in kernel.instructions) == squeezed(row["sass"][:count])
+        assert kernel.chip.id == int(row["chip"], 16)
+        assert kernel.has_codes != path.name.endswith("nvdisasm.txt")
+        if kernel.has_codes:
+            assert kernel.instructions == disassemble(packed(row["words"]), GM204).instructions[:count]
+        if not re.search("cuobjdump|maxas", path.name):
+            tables = row.get("targets", {})
+            addresses = {
+                str(n): [kernel.instructions[t].address for t in to] for n, to in kernel.jump_tables.items()
+            }
+            assert addresses == tables
+        assert parse_kernel(str(kernel)) == kernel
+
+
+def test_what_containers_say():
+    edges, dot = read_kernels(FOLDER / "dot.sm_52.cubin")
+    assert (edges.registers, dot.registers, dot.stage, dot.pinned) == (11, 27, None, True)
+    assert str(dot.instructions[3].location).endswith("dot.sm_52.cubin(dot):0x0028")
+    (shader,) = read_kernels(FOLDER / "lit.vert.dksh")
+    assert (shader.registers, shader.stage, shader.pinned) == (8, Stage.VERTEX, True)
+    (listed,) = read_kernels(FOLDER / "edges.sm_52.maxas.sass")
+    assert (listed.registers, listed.pinned, listed.instructions[0].location[1:3]) == (11, False, (30, 17))
+
+
+def test_a_dksh_of_two_shaders():
+    compute, fragment = sample("sum.comp.dksh"), sample("blur.frag.dksh")
+    second = fragment[24:28] + struct.pack("<I", 0x330) + fragment[32:88]
+    control = struct.pack("<4s5I", b"DKSH", 24, 0x100, 0x600, 24, 2) + compute[24:88] + second
+    kernels = read(control.ljust(0x100, b"\0") + compute[0x100:] + fragment[0x100:]).kernels
+    assert [bytes(kernel) for kernel in kernels] == [
+        packed(EXPECTED[n]["words"]) for n in ("sum.comp", "blur.frag")
+    ]
+
+
+@needs_reference
+@pytest.mark.parametrize("corpus", ["sass-kernels", "emit-programs"])
+def test_bytes_survive_a_listing(corpus):
+    for row in rows(corpus)[::20]:
+        target, code = get_target(row["chip"]), packed(row["words"])
+        kernel = disassemble(code, target)
+        assert parse_kernel(str(kernel), target) == kernel
+        assert bytes(kernel) == code or len(code) % 32
+
+
+@given(
+    st.lists(st.tuples(st.integers(0, 2**63 - 1), *[st.integers(0, 2**64 - 1)] * 3), min_size=1, max_size=4)
+)
+def test_any_words_survive_a_listing(groups):
+    code = b"".join(struct.pack("<4Q", *group) for group in groups)
+    assert bytes(parse_kernel(str(disassemble(code, GM204)))) == code
+
+
+def test_an_unknown_word_is_shown_and_pins_the_kernel():
+    kernel = disassemble(struct.pack("<2Q", 0x7E0, 2**64 - 1), GM204)
+    assert ".word 0xffffffffffffffff" in str(kernel) and kernel.pinned
+
+
+def test_an_edited_listing_keeps_its_targets():
+    kernel = parse_kernel("NOP;\n/*0008*/ NOP;\nNOP;\n/*0010*/ BRA 0x18;\n/*0018*/ BRA 0x8;", GM204)
+    assert [kernel.targets(n) for n in range(5)] == [(), (), (), (4,), (1,)]
+
+
+def test_symbols_are_left_for_the_linker():
+    kernel = parse_kernel("MOV32I R4, 32@lo($str) ;\nJCAL `(vprintf) ;", GM204)
+    assert [insn.text for insn in kernel.instructions] == ["MOV32I R4, 0x0", "JCAL 0x0"]
+
+
+# Writing back
+
+
+def shuffled(kernel):
+    """Other codes; and unless pinned, each block reversed, without its NOPs, after a NOP and a DEPBAR."""
+    codes = [ControlCode(n % 7, yields=n % 2 == 1, wait=[n % 6]) for n in range(len(kernel.instructions))]
+    kernel = kernel.with_codes(codes)
+    if kernel.pinned:
+        return kernel
+    added = [
+        MachineInstruction(assemble(text)[0], ControlCode(3)) for text in ("NOP", "DEPBAR.LE SB5, 0x2, {1}")
+    ]
+    count = len(kernel.instructions)
+    starts = sorted({0, count}.union(*map(kernel.targets, range(count))))
+    blocks = {}
+    for start, end in zip(starts, starts[1:], strict=False):  # noqa: RUF007
+        *body, last = kernel.instructions[start:end]
+        blocks[start] = [*added, *(insn for insn in body[::-1] if insn.text != "NOP"), last]
+    return kernel.rearranged(blocks)
+
+
+@each_file
+def test_a_file_comes_back_with_the_new_kernels(path):
+    target = target_for(path)
+    file = CodeFile.read(path, target)
+    assert file.rewritten(file.kernels) == path.read_bytes()
+    kernels = list(map(shuffled, file.kernels))
+    again = read(file.rewritten(kernels), target)
+    assert [bytes(kernel) for kernel in again.kernels] == [bytes(kernel) for kernel in kernels]
+
+
+@each_listing
+def test_other_lines_stay(path):
+    def others(data):
+        code = re.compile(rb"/\* 0x|^[0-9a-f]{8}: |^\S\S:.:.:|/\*\w{4}\*/[ {]+[@A-Z]")
+        return [line for line in data.splitlines() if not code.search(line)]
+
+    file = CodeFile.read(path, target_for(path))
+    assert others(file.rewritten(list(map(shuffled, file.kernels)))) == others(path.read_bytes())
+
+
+@each_listing
+def test_one_new_code_changes_one_line(path):
+    file = CodeFile.read(path, target_for(path))
+    first, *rest = file.kernels
+    if first.has_codes:
+        codes = [ControlCode(9), *(insn.control for insn in first.instructions[1:])]
+        written = file.rewritten([first.with_codes(codes), *rest]).splitlines()
+        assert len(set(written) - set(path.read_bytes().splitlines())) == 1
+
+
+def test_branches_follow_their_blocks():
+    (old,) = read_kernels(FOLDER / "dot.sm_52.maxas.sass")
+    new = shuffled(old)
+    branches = [
+        n for n, insn in enumerate(new.instructions) if decode(insn.word).flow in (Flow.JUMP, Flow.PUSH)
+    ]
+    assert sorted(new.targets(n) for n in branches) == [(18,), (57,)]
+    assert (
+        "param_3" in CodeFile.read(FOLDER / "dot.sm_52.maxas.sass").rewritten([new]).decode().split("SSY")[0]
+    )
+
+
+@pytest.mark.parametrize("name", ["dot.sm_52.cubin", "blur.frag.dksh"])
+def test_only_codes_change_in_a_container(name):
+    file = CodeFile.read(FOLDER / name)
+    written = file.rewritten(list(map(shuffled, file.kernels)))
+    changed = {n % 32 for n, (a, b) in enumerate(zip(written, sample(name), strict=True)) if a != b}
+    assert changed and changed <= set(range(8))
+    with pytest.raises(NvtargetError, match="only the control codes"):
+        file.rewritten([shuffled(attrs.evolve(kernel, pinned=False)) for kernel in file.kernels])
+
+
+@each_listing
+def test_a_listing_saved_on_windows(path):
+    data = b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n")
+    file = read(data, target_for(path))
+    assert file.kernels == CodeFile.read(path, target_for(path)).kernels
+    written = file.rewritten(list(map(shuffled, file.kernels)))
+    assert written.startswith(b"\xef\xbb\xbf") and written.count(b"\n") == written.count(b"\r\n")
+
+
+# Telling machine code from IR
+
+
+@each_file
+def test_machine_code_is_recognised(path):
+    machine_code, stream = sniff(io.BytesIO(path.read_bytes()))
+    assert machine_code and stream.read() == path.read_bytes()
+
+
+def test_a_log_is_not_read_ahead():
+    for start in (b"MAIN:-1 ()\nBB:0 (1 instructions)\n", b"nothing yet\n" * 6000):
+        log = io.BytesIO(start + b"  0: mov u32 $r0 $r1\n" * 10000)
+        machine_code, stream = sniff(log)
+        assert not machine_code and log.tell() <= len(start) and stream.read() == log.getvalue()
+
+
+@needs_reference
+def test_no_paste_of_ir_is_taken_for_machine_code():
+    assert not any(
+        sniff(io.BytesIO(row["text"].encode()))[0] for row in rows("pastes") if row["expect"] == "clean"
+    )
+
+
+# Bad input
+
+
+def edited(name, old, new):
+    assert old in sample(name)
+    return sample(name).replace(old, new, 1)
+
+
+def patched(name, offset, value):
+    return sample(name)[:offset] + struct.pack("<I", value) + sample(name)[offset + 4 :]
+
+
+DUMP, MAXAS = "dot.sm_52.cuobjdump.txt", "dot.sm_52.maxas.sass"
+BAD = [
+    (edited(DUMP, b"FADD R6, R0, 1 ", b"FADD R7, R0, 1 "), ":14:36: the text disagrees with its word"),
+    (edited(DUMP, b"R0.reuse, -1", b"R0, -1"), ":12:36: the text disagrees"),
+    (edited(DUMP, b"/*0050*/", b"// "), ":16:36: expected the address 0x50"),
+    (edited(DUMP, b"/* 0x101ec842fe4007f0 */", b""), ":14:36: the control word before"),
+    (edited(DUMP, b"/* 0x3858003f80070006 */", b""), ":14:36: this instruction's word is missing"),
+    (sample(DUMP)[:1500], "the listing is cut"),
+    (sample(DUMP).replace(b"SM52", b"SM35").replace(b"sm_52", b"sm_35"), "sm_35.*Kepler"),
+    (sample(DUMP).replace(b"SM52", b"SM75").replace(b"sm_52", b"sm_75"), "sm_75.*Turing"),
+    (b"/*0000*/ MOV R1, c[0x0][0x28] ; /* 0x00000a0000017a02 */\n/* 0x000fe40000000f00 */", "Volta"),
+    (edited("blur.frag.envydis.txt", b"(st 0xf wr", b"(st 0xe wr"), ":1:1: the codes on this line disagree"),
+    (edited(MAXAS, b"--:-:-:-:0      MOV R11", b"MOV R11"), ":34:1: this instruction has no control code"),
+    (edited(MAXAS, b"--:-:-:-:0      MOV R11", b"--:-:-:0 MOV R11"), ":34:1: expected an instruction"),
+    (edited(MAXAS, b"TARGET2:\n", b""), "TARGET2"),
+    (edited(MAXAS, b"TARGET2:", b"TARGET1:"), "defined twice"),
+    (b"CAL `(helper) ;", "no label of this kernel"),
+    *[
+        (edited(MAXAS, b"TARGET1:", line), "maxas source that needs its preprocessor")
+        for line in (
+            b"<REGISTER_MAPPING>",
+            b"<SCHEDULE_BLOCK>",
+            b"<CODE>",
+            b'<INCLUDE file="a"/>',
+            b"[+ 1 +]",
+        )
+    ],
+    (b"--:-:-:-:1 XMAD.LO R0, R1, R2, R3, R4;", "maxas source"),
+    (b"start:\n  sched (st 0x6) (st 0x1) (st 0x1)\n  mov $r0 $r1 0xf", ":2:1: this is envyas source"),
+    (b"// Generated\n.version 8.0\n.target sm_52\n", ":2:1: this is PTX"),
+    (b"  0: mov u32 $r0 $r1", "Mesa's IR"),
+    (b"", "no machine code"),
+    ("MOV R0, R1;".encode("utf-16"), "UTF-16"),
+    (sample("pick.sm_61.cubin")[:1000], "cut"),
+    (sample("pick.sm_61.cubin")[:-8], "cut"),
+    (patched("pick.sm_61.cubin", 48, 0x4B054B), "sm_75"),
+    (patched("pick.sm_61.cubin", 16, 0x3E0002), "no cubin"),
+    (b"\x50\xed\x55\xba\1\0\x10\0", "fat binary"),
+    (sample("sum.comp.dksh")[:10], "cut"),
+    (sample("sum.comp.dksh")[:768], "cut"),
+    (patched("sum.comp.dksh", 20, 9), "inconsistent"),
+    (patched("sum.comp.dksh", 24, 6), "unknown type"),
+    (patched("sum.comp.dksh", 28, 0x400), "entry point"),
+    (sample("blur.frag.bin")[:-3], "middle of a 64-bit word"),
+    (sample("blur.frag.bin")[:40], "cut"),
+    (struct.pack("<2Q", 0x2282C28042823307, 0x2800400110005DE4), "Kepler"),
+    (struct.pack("<2Q", 0x00000A0000017A02, 0x000FE40000000F00) * 2, "Volta"),
+]
+
+
+@pytest.mark.parametrize(("data", "message"), BAD, ids=[message for _, message in BAD])
+def test_bad_input_is_refused_with_its_cause(data, message):
+    names_chip = data[:4] in (b"DKSH", b"\x7fELF") or b"sm_" in data
+    with pytest.raises(NvtargetError, match=message):
+        read(data, None if names_chip else GM204)
+
+
+def test_the_chip():
+    assert next(read_kernels(FOLDER / DUMP, get_target("gm206"))).chip.name == "GM206"
+    for name in (DUMP, "dot.sm_52.cubin", "sum.comp.dksh"):
+        with pytest.raises(NvtargetError, match="but the chip given is GP104"):
+            list(read_kernels(FOLDER / name, get_target("gp104")))
+    with pytest.raises(NvtargetError, match="names no chip"):
+        list(read_kernels(FOLDER / "blur.frag.bin"))
+    with pytest.raises(NvtargetError, match="Maxwell and Pascal only"):
+        disassemble(sample("blur.frag.bin"), get_target("gk104"))
+
+
+@given(st.data())
+def test_damaged_files_raise_only_our_error(data):
+    path = data.draw(st.sampled_from([path for path in FILES if path.stat().st_size < 10_000]))
+    damaged = bytearray(path.read_bytes())
+    places = st.integers(0, len(damaged) - 1)
+    for _ in range(data.draw(st.integers(1, 3))):
+        at, other = data.draw(places), data.draw(places)
+        piece = data.draw(st.binary(max_size=4) | st.just(damaged[other : other + 12]))
+        damaged[at : at + (data.draw(st.integers(0, 40)) if path in LISTINGS else len(piece))] = piece
+    try:
+        file = read(bytes(damaged), target_for(path))
+    except NvtargetError:
+        return
+    kernels = list(map(shuffled, file.kernels))
+    again = read(file.rewritten(kernels), target_for(path))
+    for before, after in zip(kernels, again.kernels, strict=True):
+        assert [insn.word for insn in before.padded().instructions] == [
+            i.word for i in after.padded().instructions
+        ]
+        assert bytes(parse_kernel(str(before))) == bytes(before)
