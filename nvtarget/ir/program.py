@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import accumulate, pairwise
-from typing import Any, NamedTuple, Self
+from typing import Any, Literal, Self, get_args
 
 import attrs
 
-from ..errors import NvtargetError, quoted, require, require_all
+from ..errors import NvtargetError, nearest, quoted, require, require_all
 from ..vocabulary import Stage
 from .instruction import Instruction
 from .node import Node
@@ -18,14 +18,53 @@ from .node import Node
 MAIN = "MAIN:-1 ()"
 MAX_INSTRUCTIONS = 1_000_000
 BLOCK_LABEL = r"BB:[0-9]{1,9}"
+STAGE_LINES = {stage: f"shader: MESA_SHADER_{stage.name}" for stage in Stage}
+
+# Mesa's classes of edges. Older versions have `dummy`, and `unk` is one that is not yet classified.
+EdgeKind = Literal["tree", "forward", "back", "cross", "dummy", "unk"]
+_EDGE_KINDS = get_args(EdgeKind)
 _is_label = re.compile(BLOCK_LABEL).fullmatch
 
 
-class Edge(NamedTuple):
-    """A way out of a block. `kind` is Mesa's class for it: tree, forward, back or cross."""
+def block_label(label: str) -> str:
+    """A block's label in its one spelling, so that `BB:00` is `BB:0`."""
+    if not (isinstance(label, str) and _is_label(label)):
+        raise NvtargetError(f'a label looks like "BB:3", not {quoted(label)}')
+    return f"BB:{int(label[3:])}"
 
-    target: str
-    kind: str = "tree"
+
+@attrs.frozen(eq=False)
+class Edge:
+    """A way out of a block. It also acts as the pair `(target, kind)`."""
+
+    target: str = attrs.field(converter=block_label)
+    kind: EdgeKind = "tree"
+
+    def __attrs_post_init__(self) -> None:
+        if require(self.kind, str, "kind") not in _EDGE_KINDS:
+            hint = nearest(self.kind, _EDGE_KINDS)
+            raise NvtargetError(f"an edge is tree, forward, back or cross, not {quoted(self.kind)}{hint}")
+
+    def __iter__(self) -> Iterator[str]:
+        return iter((self.target, self.kind))
+
+    def __len__(self) -> int:
+        return 2
+
+    def __getitem__(self, index: Any) -> Any:
+        return (self.target, self.kind)[index]
+
+    def __eq__(self, other: object) -> bool:
+        return tuple(self) == tuple(other) if isinstance(other, Edge | tuple) else NotImplemented
+
+    def __lt__(self, other: Edge) -> bool:
+        return tuple(self) < tuple(other)
+
+    def __hash__(self) -> int:
+        return hash(tuple(self))
+
+    def __str__(self) -> str:
+        return f"-> {self.target} ({self.kind})"
 
 
 def _instructions(instructions: Iterable[Instruction]) -> tuple[Instruction, ...]:
@@ -41,23 +80,19 @@ class Block(Node):
     """Instructions that control enters only at the top."""
 
     instructions: tuple[Instruction, ...] = attrs.field(converter=_instructions)
-    label: str = "BB:0"
+    label: str = attrs.field(default="BB:0", converter=block_label)
     edges: tuple[Edge, ...] = attrs.field(default=(), converter=_edges)
 
-    def __attrs_post_init__(self) -> None:
-        for label in (self.label, *[edge.target for edge in self.edges]):
-            if not (isinstance(label, str) and _is_label(label)):
-                raise NvtargetError(f'a label looks like "BB:3", not {quoted(label)}')
-
-    def _lines(self, first_number: int) -> list[str]:
-        return [
-            f"{self.label} ({len(self.instructions)} instructions)",
-            *[f" -> {edge.target} ({edge.kind})" for edge in self.edges],
-            *[f"{number:3}: {insn}" for number, insn in enumerate(self.instructions, first_number)],
-        ]
-
     def __str__(self) -> str:
-        return "\n".join(self._lines(0))
+        return "\n".join(_block_lines(self, 0))
+
+
+def _block_lines(block: Block, first_number: int) -> list[str]:
+    return [
+        f"{block.label} ({len(block.instructions)} instructions)",
+        *[f" {edge}" for edge in block.edges],
+        *[f"{number:3}: {insn}" for number, insn in enumerate(block.instructions, first_number)],
+    ]
 
 
 def _blocks(blocks: Iterable[Block]) -> tuple[Block, ...]:
@@ -112,8 +147,9 @@ class Program(Node):
         return attrs.evolve(self, blocks=blocks)
 
     def __str__(self) -> str:
-        lines, number = [self.header], 0
+        lines = [STAGE_LINES[self.stage], self.header] if self.stage else [self.header]
+        number = 0
         for block in self.blocks:
-            lines += block._lines(number)
+            lines += _block_lines(block, number)
             number += len(block.instructions)
         return "\n".join(lines)

@@ -1,40 +1,114 @@
-"""Lines of logs and pastes: taking off what surrounds them, and telling mistyped IR from other text."""
+"""Which lines of a log or a paste are IR.
+
+A line is IR if it begins with IR, or would be IR but for one word. Such a line must read, or it is an error.
+Every other line is passed over. A few common words, such as `break`, are IR only beside other IR.
+"""
 
 from __future__ import annotations
 
 import re
-from typing import Any
+from enum import Enum, auto
+from itertools import filterfalse, islice
 
-from ..ir.syntax import SUBOP_WORDS
-from ..vocabulary import Condition
-from .instructions import OPS, SIZES, TYPES
+from ..errors import Location, NvtargetError
+from ..ir.syntax import SUBOP_WORDS, TEXTURE_TARGETS
+from ..vocabulary import Condition, Rounding
+from .instructions import OPS, SIZES, TYPES, instruction_from
+
+EMITTED = "EMIT"  # Stands in the place of the line number where Tesla's emitter quotes an instruction.
 
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*[mK]|[\ufeff\u200b]")
-_QUOTING_AND_NUMBER = re.compile(r"[\s>]*+(?:([0-9]{1,9}):(?![0-9])\s*+)?")
+# Eight digits are the address of a line of disassembly.
+_QUOTING_AND_NUMBER = re.compile(rf"[\s>]*+(?:([0-9]{{1,7}}|{EMITTED}):(?![0-9])\s*+)?")
+_COMMENT = re.compile(";|//|<[-=]")
 
 _OPENERS = frozenset([*(spelling.split()[0] for spelling in OPS), *(c.value for c in Condition)])
-# Whether some text begins as an instruction does.
-opens_instruction = re.compile(rf"[$%]|\[B|(?:{'|'.join(sorted(_OPENERS))})(?!\S)").match
-_VOCABULARY = _OPENERS | SUBOP_WORDS | SIZES | {"-", "#", "{", "}", "ftz", "rgba"}
-_ENGLISH = frozenset(["and", "or", "not", "final"])
-_UNMISTAKABLE = re.compile(
-    r"[$%][rpca][0-9]+\w?,?$|\w{1,3}\[(?:0x|[$%])|sv\[|BB:|BUILTIN:|\[B.{6}:|[usfb](?:8|16|32|64|96|128)$"
+opens_instruction = re.compile(rf"[$%\[]|(?:{'|'.join(sorted(_OPENERS))})(?!\S)").match
+
+# The words of IR: those that only IR has, and those that other text may have too. Both allow for slips.
+_OPERAND = re.compile(
+    r"[$%][rpcab][0-9]+\w?,?|[a-z]\w{0,3}\[(?:0x|[$%])\S*|(?:sv|ts)\[\S+|(?:bb|builtin):\w+"
 )
+_COMMON_WORD = re.compile(r"[$%]\w+,?|[a-z][0-9]+,?|-?[0-9][\w.,]*|[r_][g_][b_][a_]|x2\^\S+|\(subop:\w+\)")
+_KEYWORDS = _OPENERS | SUBOP_WORDS | SIZES | TYPES.keys() | {"#", "{", "}", "ftz", "dnz"}
+_KEYWORDS |= {rounding.value for rounding in Rounding} | {target.lower() for target in TEXTURE_TARGETS}
+_ENGLISH = frozenset(["and", "or", "not", "final"])
+_WITHOUT_OPERANDS = ("exit", "discard", "join", "break", "cont")
+
+_STRUCTURE = re.compile(r"MAIN:-?[0-9]+ \(|BB:\S+ \([0-9]+ instr|-> BB:|\[(?:[R-]{4}:)?B[0-9-]*:")
+_ADDRESS_OR_HEX = re.compile(r"(?:0x)?[0-9a-fA-F]{8,16}\b|(?:0x|(?=[0-9]))[0-9a-f]+: ")
 _OTHER_LANGUAGES = {
     "PTX": re.compile(r"\.(?:version|target|entry|visible|reg) |(?:@!?%p\d+ )?[a-z]+(?:\.\w+)+ .*%\w"),
     "SASS": re.compile(r"/\*[0-9a-f]{4}\*/|(?:\S+ )?[A-Z][A-Z0-9_.]+ .*\b(?:R\d+|RZ|P\d)\b"),
 }
+_ONLY_HEX = (
+    "it has machine code in hex, but no IR. To make Mesa print its IR, run a debug build with "
+    "NV50_PROG_DEBUG=1 and MESA_SHADER_CACHE_DISABLE=true"
+)
+
+
+class Kind(Enum):
+    IR = auto()
+    IR_BESIDE_IR = auto()
+    OTHER_TEXT = auto()
 
 
 def split_line(line: str) -> tuple[str, str | None, int, str]:
     """A line's visible text, its number if any, and the column and text of the code before any comment."""
     text = (line if line.isascii() and "\x1b" not in line else _INVISIBLE.sub("", line)).rstrip()
-    prefix: Any = _QUOTING_AND_NUMBER.match(text)
+    prefix = _QUOTING_AND_NUMBER.match(text)
+    assert prefix
     start = prefix.end()
     code = text[start:]
-    if ";" in code or "/" in code:
-        code = code.partition(";")[0].partition("//")[0].rstrip()
+    if ";" in code or "/" in code or "<" in code:
+        code = _COMMENT.split(code, 1)[0].rstrip()
     return text, prefix[1], start + 1, code
+
+
+def classify(words: list[str], numbered: bool) -> Kind:
+    """What a line is that does not read as IR, or is a single word."""
+    line = " ".join(words)
+    if _STRUCTURE.match(line):
+        return Kind.IR
+    if (numbered and words[-1] in SIZES) or _begins_with_instruction(words):
+        return Kind.IR
+    foreign = list(islice(filterfalse(_is_ir_word, line.lower().split()), 2))
+    if len(foreign) > 1 or "=" in foreign or line.endswith(":"):  # An assignment is pseudo-code.
+        return Kind.OTHER_TEXT
+    if _ADDRESS_OR_HEX.match(line) or other_language(words):
+        return Kind.OTHER_TEXT
+    if any(word in SIZES or _OPERAND.fullmatch(word.lower()) for word in words):
+        return Kind.IR if len(words) - len(foreign) > 1 else Kind.IR_BESIDE_IR
+    first = words[0]
+    if len(words) > 2:
+        doubtful = words[1] in TYPES or (first in OPS and not foreign)
+    else:
+        doubtful = first in OPS or (len(words) == 1 and _is_misspelt_op(first))
+    return Kind.IR_BESIDE_IR if doubtful and first not in _ENGLISH else Kind.OTHER_TEXT
+
+
+def _is_ir_word(word: str) -> bool:
+    return word in _KEYWORDS or bool(_OPERAND.fullmatch(word) or _COMMON_WORD.fullmatch(word))
+
+
+def _begins_with_instruction(words: list[str]) -> bool:
+    """Whether the words up to some operand read as an instruction."""
+    if not opens_instruction(words[0]):
+        return False
+    for end, word in enumerate(words[:24], 1):
+        if word in SIZES or _OPERAND.fullmatch(word.lower()):
+            try:
+                instruction_from(" ".join(words[:end]), Location("", 0))
+            except NvtargetError:
+                continue
+            return True
+    return False
+
+
+def _is_misspelt_op(word: str) -> bool:
+    from difflib import get_close_matches  # Slow to import, and seldom needed.
+
+    return 3 < len(word) < 9 and word.isalpha() and bool(get_close_matches(word, _WITHOUT_OPERANDS, 1, 0.74))
 
 
 def other_language(words: list[str]) -> str:
@@ -46,33 +120,6 @@ def other_language(words: list[str]) -> str:
     return ""
 
 
-def meant_as_instruction(words: list[str], numbered: bool, beside_code: bool) -> bool:
-    """Whether a line that is no instruction was meant to be one. Beside code, less evidence will do."""
-    first, sized = words[0], words[-1] in SIZES
-    unmistakable = [_UNMISTAKABLE.match(word) is not None for word in words]
-    if (numbered and sized) or (first in OPS and len(words) > 1 and words[1] in TYPES):
-        return True
-    if (beside_code or numbered) and len(words) == 1 + sized and _nearly_an_op(first):
-        return True
-    if beside_code:
-        if (numbered and not first.isupper()) or other_language(words):  # TGSI is numbered, but in capitals.
-            return True
-        terse = words[-1][-1] != ":" and (len(words) <= 2 or words[1].endswith(","))
-        if first in OPS and first not in _ENGLISH and (terse or sized or any(unmistakable)):
-            return True
-    if not any(unmistakable) or "=" in words or other_language(words):
-        return False
-    known = sum(sure or word.lower() in _VOCABULARY for word, sure in zip(words, unmistakable, strict=True))
-    typed = any(word in TYPES and sure for word, sure in zip(words, unmistakable[1:], strict=False))
-    return typed or 2 * known >= len(words)
-
-
-def separates_programs(text: str) -> bool:
-    """Whether one line of other text introduces what follows, as "but this works:" or a pass's name does."""
-    return len(words := text.lstrip("> \t").split()) > 1 and ":" in (words[0][-1], words[-1][-1])
-
-
-def _nearly_an_op(word: str) -> bool:
-    from difflib import get_close_matches  # Slow to import, and seldom needed.
-
-    return len(word) < 16 and bool(get_close_matches(word, OPS, 1, cutoff=0.74))
+def why_no_ir(words: list[str]) -> str:
+    """What a line of other text tells about a file with no instruction in it, if anything."""
+    return other_language(words) or (_ONLY_HEX if _ADDRESS_OR_HEX.match(" ".join(words[:2])) else "")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 import struct
 from functools import lru_cache
@@ -14,12 +15,15 @@ from ..vocabulary import DataType, Modifier, SystemValue
 _NUMBER = r"0[xX][0-9a-fA-F]{1,32}|[0-9]{1,32}"
 _INTEGER = re.compile(rf"[+-]?(?:{_NUMBER})")
 _FLOAT = re.compile(r"[+-]?(?:inf|nan|(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)")
+# What Mesa prints in an application that has set a locale. With fewer places it would be a list.
+_DECIMAL_COMMA = re.compile(r"-?[0-9]+,[0-9]{6}")
 _REGISTER = re.compile(r"([$%])([rpca])([0-9]{1,10})([dtqlhs]?)")
 _MEMORY = re.compile(rf"(?:c([0-9]{{1,3}})|([aogslb]))(?:\[([^\]]+)\])?\[([^\]+-]+)?([+-](?:{_NUMBER}))?\]")
 _SPECIAL = re.compile(r"sv\[(\w+):([0-9]{1,3})\]|ts\[(\w+)\]", re.ASCII)
 
 _REGISTER_FILES = {letter: file for file, letter in REGISTER_LETTERS.items()}
 _MEMORY_FILES = {letter: file for file, letter in MEMORY_LETTERS.items()}
+_SIGNS = {"-": "neg", "|": "abs", "~": "not", "!": "not"}
 _COUNTS = {suffix: count for count, suffix in COUNT_SUFFIXES.items()}
 
 # Mesa's six decimals lose bits. A float that fits an instruction has only its top 20 bits set.
@@ -30,7 +34,9 @@ _SHORT_FLOAT_BITS = 20
 def parse_register(word: str, modifiers: Modifier = PLAIN) -> Register:
     match = _REGISTER.fullmatch(word)
     if not match:
-        raise NvtargetError(f"expected a register such as $r0, %r12d or $p0, found {quoted(word)}")
+        raise NvtargetError(
+            f"expected a register such as $r0, %r12d or $p0, found {quoted(word)}{habit_hint(word)}"
+        )
     sigil, letter, number, suffix = match.groups()
     return Register(
         int(number),
@@ -63,11 +69,24 @@ def parse_operand(word: str, source_type: DataType, modifiers: Modifier = PLAIN)
         if name and name not in SystemValue.__members__:
             raise NvtargetError(f"unknown system value {name}{nearest(name, SystemValue.__members__)}")
         return Special(state or SystemValue[name], int(component or 0), modifiers=modifiers)
-    if _INTEGER.fullmatch(word) or _FLOAT.fullmatch(word):
+    if _INTEGER.fullmatch(word) or _FLOAT.fullmatch(word) or _DECIMAL_COMMA.fullmatch(word):
         immediate = _immediate(word, source_type, modifiers)
         immediate.bits(source_type)  # Here, so that a misfit is reported at its own column.
         return immediate
-    raise NvtargetError(f"expected an operand such as $r0, c0[0x10] or 1, found {quoted(word)}")
+    raise NvtargetError(
+        f"expected an operand such as $r0, c0[0x10] or 1, found {quoted(word)}{habit_hint(word)}"
+    )
+
+
+def habit_hint(word: str) -> str:
+    """A clause for an operand that is written as other assembly languages have it, or nothing."""
+    if "," in word:
+        return " (operands have spaces between them, and no commas)"
+    if re.fullmatch("[rpcaRP][0-9]+[dtqlh]?", word):
+        return f" (write ${word.lower()}, or %{word.lower()} for a virtual register)"
+    if re.fullmatch(r"[-|~!][$%a-z][][\w$%+|]{1,30}", word):
+        return f" (a modifier is a word: {_SIGNS[word[0]]} {word[1:].rstrip('|')})"
+    return ""
 
 
 def _integer(word: str) -> int:
@@ -89,12 +108,14 @@ def _immediate(word: str, source_type: DataType, modifiers: Modifier) -> Immedia
     if hexadecimal or (not source_type.is_float and _INTEGER.fullmatch(word)):
         value = _integer(word)
     else:
-        value = _float(word, source_type)
+        value = _float(word.replace(",", "."), source_type)
     return Immediate(value, raw=hexadecimal and word[0] != "-", spelling=word, modifiers=modifiers)
 
 
 def _float(word: str, source_type: DataType) -> float:
     value = float(word)
+    if math.isinf(value) and "inf" not in word:
+        raise NvtargetError(f"{word[:40]} does not fit a source of type {source_type.value}")
     if source_type.size < 4 or not source_type.is_float or len(word.partition(".")[2]) != 6:
         return value
     bits, step = Immediate(value).bits(source_type), 1 << 8 * source_type.size - _SHORT_FLOAT_BITS

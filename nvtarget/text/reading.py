@@ -13,7 +13,8 @@ from ..ir import Instruction, Program
 from ..vocabulary import Stage
 from .instructions import MAX_LINE, instruction_from
 from .lines import other_language, split_line
-from .programs import Scanner
+from .programs import Outcome
+from .scanner import Scanner
 
 Source = str | os.PathLike[str] | IO[str] | IO[bytes]
 
@@ -43,28 +44,44 @@ def parse_program(text: str, stage: Stage | None = None) -> Program:
     return program
 
 
-def read_programs(path_or_file: Source, stage: Stage | None = None) -> Iterator[Program]:
+def read_programs(path_or_file: Source, stage: Stage | None = None) -> ProgramReader:
     """The programs of a log, one at a time. After an error, `next()` goes on with the rest of the log."""
-    if stage is not None:
-        require(stage, Stage, "stage")
-    return map(_unless_error, programs_and_errors(path_or_file, stage))
+    return ProgramReader(path_or_file, stage)
 
 
-def _unless_error(found: Program | NvtargetError) -> Program:
-    if isinstance(found, NvtargetError):
-        raise found
-    return found
+class ProgramReader(Iterator[Program]):
+    """An iterator over programs. `outcomes` is the same one, but gives the errors instead of raising them."""
+
+    def __init__(self, source: Source, stage: Stage | None = None) -> None:
+        if stage is not None:
+            require(stage, Stage, "stage")
+        name = str(source if isinstance(source, str | os.PathLike) else getattr(source, "name", _TEXT))
+        self._scanner = Scanner(name, stage)
+        self.outcomes = _outcomes(source, name, self._scanner)
+
+    def __next__(self) -> Program:
+        outcome = next(self.outcomes)
+        if isinstance(outcome, NvtargetError):
+            raise outcome
+        return outcome
+
+    @property
+    def lines_passed_over(self) -> int:
+        """The lines of other text so far. Blank lines and comments do not count."""
+        return self._scanner.lines_passed_over
 
 
-def programs_and_errors(source: Source, stage: Stage | None) -> Iterator[Program | NvtargetError]:
-    is_path = isinstance(source, str | os.PathLike)
-    name = str(source if is_path else getattr(source, "name", _TEXT))
+def programs_and_errors(source: Source, stage: Stage | None) -> Iterator[Outcome]:
+    return ProgramReader(source, stage).outcomes
+
+
+def _outcomes(source: Source, name: str, scanner: Scanner) -> Iterator[Outcome]:
     try:
         if isinstance(source, str | os.PathLike):
             with Path(source).open("rb") as file:
-                yield from _scan(file, name, stage)
+                yield from _scan(file, name, scanner)
         elif hasattr(source, "readline"):
-            yield from _scan(source, name, stage)
+            yield from _scan(source, name, scanner)
         else:
             yield NvtargetError(f"expected a path or an open file, not {quoted(source)}")
     except (OSError, ValueError) as error:
@@ -73,12 +90,12 @@ def programs_and_errors(source: Source, stage: Stage | None) -> Iterator[Program
         yield error
 
 
-def _scan(file: IO[Any], name: str, stage: Stage | None) -> Iterator[Program | NvtargetError]:
+def _scan(file: IO[Any], name: str, scanner: Scanner) -> Iterator[Outcome]:
     # Other programs write to the same log, in any encoding; IR itself is ASCII.
     binary = isinstance(file.read(0), bytes)
     text = io.TextIOWrapper(file, encoding="utf-8", errors="replace") if binary else file
     try:
-        yield from Scanner(name, stage).scan(_lines(text, name))
+        yield from scanner.scan(_lines(text, name))
     finally:
         if text is not file and isinstance(text, io.TextIOWrapper) and not text.closed:
             text.detach()  # The file is the caller's to close.

@@ -1,0 +1,224 @@
+"""Reading the lines of a log or a paste into snippets of IR, and those into programs."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from ..errors import Location, NvtargetError
+from ..ir import Edge, Instruction
+from ..ir.program import BLOCK_LABEL, STAGE_LINES, block_label
+from ..vocabulary import Stage
+from .instructions import OPS, SIZES, TYPES, instruction_from
+from .lines import EMITTED, Kind, classify, opens_instruction, split_line, why_no_ir
+from .programs import BlockDraft, Outcome, Snippet, programs_of
+
+_HEADER = re.compile(r"(?!BB:)[A-Z_]\w*:-?[0-9]+ \((?:|(?:out|in) [^()]*)\)")
+_BLOCK = re.compile(rf"({BLOCK_LABEL}):?(?: \(([0-9]{{1,9}}) instructions?\)(?! [^-]).*| - .*)?")
+_EDGE = re.compile(rf"-> ({BLOCK_LABEL})(?: \(([a-z]+)\))?")
+_STAGES = {line: stage for stage, line in STAGE_LINES.items()}
+_INSTRUCTION_WORDS = SIZES | TYPES.keys() - {"-"}
+_ELLIPSES = ("...", "…", "[...]")
+_BAD_STRUCTURE = (
+    "expected a block such as `BB:1`, an edge such as `-> BB:1 (tree)` or a header, on its own line"
+)
+_CUT_OFF = "the input is cut off in the middle of a line (if the line is whole, end it with a newline)"
+
+
+class Scanner:
+    """Turns lines into programs. A faulty program gives its errors instead, and reading goes on."""
+
+    def __init__(self, name: str, stage: Stage | None) -> None:
+        self.lines_passed_over = 0
+        self._name = name
+        self._default_stage = self._stage = stage
+        self._snippet: Snippet | None = None  # None after other text.
+        self._finished: list[Snippet | NvtargetError | None] = []
+        self._doubtful: tuple[str | None, str, Location] | None = None  # It is IR if the next line is.
+        self._last_text: Location | None = None
+        self._introduces = False  # Whether the other text since the last snippet introduces the next.
+        self._awaits_dump = False
+        self._emitted: list[tuple[str, Location]] | None = []  # None once there is other IR.
+        self._remark = ""
+
+    def scan(self, lines: Iterable[str]) -> Iterator[Outcome]:
+        outcome = None
+        for outcome in programs_of(self._snippets(lines)):
+            yield outcome
+        if outcome is None:
+            empty = self._emitted is not None and not self._last_text
+            cause = "it is empty" if empty else self._remark or "none of its lines is one"
+            yield NvtargetError(f"no instruction in {self._name}: {cause}")
+
+    def _snippets(self, lines: Iterable[str]) -> Iterator[Snippet | NvtargetError | None]:
+        name, finished = self._name, self._finished
+        for line_number, line in enumerate(lines, 1):
+            text, number, column, code = split_line(line)
+            location = Location(name, line_number, column, text)
+            if line[-1] != "\n" and self._is_cut(number, code):
+                self._reject(_CUT_OFF, location._replace(column=len(text) + 1))
+            elif code:
+                self._read(number, code, location)
+            if finished:
+                yield from finished
+                finished.clear()
+        if self._doubtful and not self._last_text:
+            self._open(self._doubtful[2])
+        self._pass_over_doubtful()
+        self._read_emitted()
+        self._end_program()
+        yield from finished
+
+    def _read(self, number: str | None, code: str, location: Location) -> None:
+        if number == EMITTED:
+            self._pass_over(code, location)
+            if self._emitted is not None:
+                self._emitted.append((code, location))
+            return
+        if (number and code[0] >= "a") or (opens_instruction(code) and not code.isalpha()):
+            try:
+                insn = instruction_from(code, location)
+            except NvtargetError:
+                pass
+            else:
+                self._add(insn, number, location)
+                return
+        words = code.split()
+        try:
+            if self._read_structure(words, location):
+                return
+        except NvtargetError as error:
+            self._reject(error.message, location)
+            return
+        kind, snippet = classify(words, bool(number)), self._snippet
+        next_number = str(int(snippet.last_number) + 1) if snippet and snippet.last_number else ""
+        if kind is Kind.IR or number == next_number or (kind is Kind.IR_BESIDE_IR and snippet):
+            self._read_as_ir(number, code, location)
+        elif kind is Kind.IR_BESIDE_IR:
+            self._pass_over_doubtful()
+            self._doubtful = number, code, location
+        else:
+            self._pass_over(code, location)
+            self._remark = self._remark or why_no_ir(words)
+
+    def _read_structure(self, words: list[str], location: Location) -> bool:
+        """Read a line that is no instruction, if it is one that Mesa prints around them."""
+        line = " ".join(words)
+        if (block := _BLOCK.fullmatch(line)) and _INSTRUCTION_WORDS.isdisjoint(words):
+            self._add_block(block_label(block[1]), int(block[2] or 0), location)
+        elif edge := _EDGE.fullmatch(line):
+            kind: Any = edge[2] or "tree"
+            self._open(location).blocks[-1].edges.append(Edge(edge[1], kind))
+        elif line.startswith("shader: MESA_SHADER_"):
+            self._end_program()
+            self._stage, self._awaits_dump = _STAGES.get(line, self._default_stage), True
+        elif _HEADER.fullmatch(line):
+            self._end_program()
+            self._open(location).header = line
+        elif line in _ELLIPSES and self._snippet:
+            self._snippet.blocks[-1].announced = 0
+        else:
+            return line == "---"
+        return True
+
+    def _read_as_ir(self, number: str | None, code: str, location: Location) -> None:
+        try:
+            self._add(instruction_from(code, location), number, location)
+        except NvtargetError as error:
+            is_structure = code.startswith(("BB:", "->", "MAIN:"))
+            self._reject(_BAD_STRUCTURE if is_structure else error.message, error.location or location)
+            self._open(location).last_number = number
+
+    def _reject(self, message: str, location: Location) -> None:
+        self._open(location).faulty = True
+        self._finished.append(NvtargetError(message, location))
+
+    def _read_emitted(self) -> None:
+        """With no other IR, the lines that Tesla's emitter quotes are the program."""
+        emitted, previous = self._emitted or [], 0
+        for code, location in emitted:
+            if location.line > previous + 2:
+                self._end_program()
+            self._read_as_ir(None, code, location)
+            previous = location.line
+        self.lines_passed_over -= len(emitted)
+
+    def _add(self, insn: Instruction, number: str | None, location: Location) -> None:
+        snippet = self._snippet or self._open(location)
+        if number and not snippet.header and snippet.restarts_at(int(number)):
+            self._end_program()
+            snippet = self._open(location)
+        snippet.add(insn, number)
+
+    def _add_block(self, label: str, announced: int, location: Location) -> None:
+        snippet = self._open(location)
+        if label in snippet.labels:
+            if snippet.header or label != snippet.blocks[1].label:
+                raise NvtargetError(f"there is already a block {label}")
+            self._end_program()  # Without headers, the first label again begins the next program.
+            snippet = self._open(location)
+        snippet.labels.add(label)
+        snippet.blocks.append(BlockDraft(label, announced))
+
+    def _open(self, location: Location) -> Snippet:
+        """The snippet that a line of IR belongs to."""
+        if not self._snippet:
+            doubtful, self._doubtful = self._doubtful, None
+            self._note_blank_line(doubtful[2] if doubtful else location)
+            self._snippet = Snippet(self._stage, self._introduces)
+            self._last_text, self._introduces, self._awaits_dump, self._emitted = None, False, False, None
+            if doubtful:
+                self._read_as_ir(*doubtful)
+        return self._snippet
+
+    def _pass_over(self, code: str, location: Location) -> None:
+        self._pass_over_doubtful()
+        self._end_snippet()
+        self._note_blank_line(location)
+        self._introduces |= code.endswith(":")
+        self._last_text = location
+        self.lines_passed_over += 1
+
+    def _pass_over_doubtful(self) -> None:
+        if self._doubtful:
+            (_, code, location), self._doubtful = self._doubtful, None
+            self._pass_over(code, location)
+
+    def _note_blank_line(self, location: Location) -> None:
+        if self._last_text and location.line > self._last_text.line + 1:
+            self._introduces = True
+
+    def _end_snippet(self) -> None:
+        if self._snippet:
+            self._finished.append(self._snippet)
+            self._snippet = None
+
+    def _end_program(self) -> None:
+        self._pass_over_doubtful()
+        self._end_snippet()
+        self._finished.append(None)
+
+    def _is_cut(self, number: str | None, code: str) -> bool:
+        """Whether a last line with no line end stops short of what Mesa would have written."""
+        line, snippet = " ".join(code.split()), self._snippet
+        if not (line or number) or line in _ELLIPSES or line.endswith(tuple(SIZES)):
+            return False
+        if line.startswith(("MAIN:", "shader: ")) or (number == EMITTED and self._emitted is None):
+            return True
+        is_instruction = bool(number or opens_instruction(line))
+        if not snippet:
+            return self._awaits_dump and not is_instruction
+        if not line or line.isdigit() or line in ("B", "BB", "-"):
+            return True
+        # Mesa says how many instructions a block has, and ends each with its size.
+        block, last = snippet.blocks[-1], snippet.instructions[-1:]
+        owed = block.announced - len(block.instructions)
+        sized = any(insn.location and insn.location.text.endswith(tuple(SIZES)) for insn in last)
+        if line.startswith(("BB:", "->")):
+            return owed > 0 or (sized and "(0 instructions)" not in line)
+        if not is_instruction:
+            return owed > 0 and any(op.startswith(line) for op in OPS)
+        if not last:
+            return owed > 1
+        return sized and bool(number) == bool(snippet.last_number) and (owed > 0 or not block.announced)
