@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import Any, Literal
 
 import attrs
 
@@ -10,6 +10,11 @@ from .errors import Location
 from .ir import ControlCode, Instruction
 
 Severity = Literal["error", "warning"]
+Kind = Literal[
+    "op", "type", "signature", "file", "width", "field", "saturate", "modifier", "operand", "immediate",
+    "space", "index", "offset", "register", "guard", "flag", "short-form", "stage", "texture", "texbar",
+    "hazard",
+]  # fmt: skip
 
 
 @attrs.frozen
@@ -17,12 +22,15 @@ class Finding:
     """`message` says what is wrong and, where that is plain, what would work. `why` is the rule's reason."""
 
     severity: Severity
-    kind: str
+    kind: Kind
     rule: str
     message: str
     location: Location | None
     why: str
-    instruction: Instruction
+    instruction: Instruction | Any  # In machine code, a MachineInstruction.
+    # Its place in `program.instructions`, and where the rule is written.
+    index: int | None = attrs.field(default=None, kw_only=True)
+    rule_location: Location | None = attrs.field(default=None, kw_only=True)
 
     def __str__(self) -> str:
         place = f"{self.location}: " if self.location else ""
@@ -33,9 +41,11 @@ class Finding:
 class Hazard(Finding):
     """`instruction` is the consumer. Distances are in cycles, and None where a barrier is what is missing."""
 
-    producer: Instruction
+    producer: Instruction | Any
     register: str | None
     found: int | None
     needed: int | None
     # The codes that would mend it, each with an index into `program.instructions`.
     mend: tuple[tuple[int, ControlCode], ...]
+    # Which of the hazards it is: "register", "result", "texture pair" and so on.
+    name: str = attrs.field(default="", kw_only=True)

@@ -157,100 +157,13 @@ native_file:
     then: same
     why: The file stands for itself.
 
-# --- Finished code -------------------------------------------------------------------------------------
-# The queries say what an optimiser may fold. Finished code has a few more forms, which `check` finds here.
-
-# Legal although isOpSupported refuses.
-legal_op:
-  - rule: as-queried
+# Whether a query also refuses what the verifier would.
+verify_queries:
+  - rule: as-mesa
     then: no
-    why: isOpSupported decides.
+    why: The queries give Mesa's answers, even where the chip could not encode the result.
 
-# Legal although isModSupported refuses.
-legal_modifier:
-  - rule: inverted-predicate
-    here: {file: pred, mod: {not: [neg, abs, sat]}}
-    then: yes
-    why: Wherever a predicate is read, a bit can invert it.
-  - rule: as-queried
-    then: no
-    why: isModSupported decides.
-
-# Legal although insnCanLoad refuses.
-legal_source:
-  - rule: address
-    op: [LOAD, STORE, ATOM, CCTL, VFETCH, AFETCH, EXPORT, LINTERP, PINTERP, RDSV]
-    slot: 0
-    then: yes
-    why: Source 0 is the address that the op works on.
-  - rule: mov-immediate
-    op: MOV
-    here: {file: imm}
-    then: yes
-    why: A mov has room for any immediate.
-  - rule: immediate-selector
-    op: [PFETCH, VOTE]
-    slot: 0
-    here: {file: imm}
-    then: yes
-    why: The source is a field of the instruction.
-  - rule: barrier-fields
-    op: BAR
-    slot: 0..1
-    here: {file: imm}
-    then: yes
-    why: The barrier's number and its thread count can be fields of the instruction.
-  - rule: shuffle-fields
-    op: SHFL
-    slot: 1..2
-    here: {file: imm}
-    then: yes
-    why: The lane and the clamp can be fields of the instruction.
-  - rule: shift-field
-    op: SHLADD
-    slot: 1
-    here: {file: imm}
-    then: yes
-    why: The shift count is a field of the instruction.
-  - rule: clamp-field
-    op: SUCLAMP
-    slot: 2
-    here: {file: imm}
-    then: yes
-    why: The coordinate's offset is a field of the instruction.
-  - rule: as-queried
-    then: no
-    why: insnCanLoad decides.
-
-# Where a result can go.
-legal_result:
-  - rule: to-register
-    file: [gpr, pred, flags, address, thread_state]
-    then: allow
-    why: Results go to registers.
-  - rule: to-memory
-    then: refuse
-    why: A result cannot go straight to this file; write a register, then store or export it.
-
-legal_guard:
-  - rule: unpredicable
-    trait: {not: predicable}
-    then: refuse
-    why: The matrix says that this op cannot be guarded.
-  - rule: predicable
-    then: allow
-    why: The matrix says that this op can be guarded.
-
-enough_sources:
-  - rule: missing-source
-    class: [move, arith, logic, shift, compare, convert, sfu, bitfield]
-    op: {not: POPCNT}  # Maxwell's has no mask.
-    missing_sources: yes
-    then: refuse
-    why: An arithmetic op needs every source that the matrix gives it.
-  - rule: enough
-    then: allow
-    why: The op has the sources that it needs.
+# --- Registers -----------------------------------------------------------------------------------------
 
 # The multiple at which a run of `count` registers must start.
 register_alignment:

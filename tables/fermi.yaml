@@ -379,21 +379,3 @@ edit:
 
   native_file:
     - {rule: addresses-are-gprs, file: address, then: gpr, why: Any general register can hold an address.}
-
-  legal_source:
-    - rule: mov-constant
-      before: as-queried
-      op: MOV
-      here: {file: const, indirect: no}
-      then: yes
-      why: A mov can read a constant directly.
-    - rule: mad-long-immediate
-      before: as-queried
-      op: [MAD, FMA]
-      dtype: F32
-      slot: 1
-      here: {file: imm, size: ..4}
-      src0: {file: gpr}
-      tied: yes
-      then: yes
-      why: When the result is also source 2, that field is free for a 32-bit immediate.

@@ -1,7 +1,7 @@
 # Maxwell and Pascal (GM107), as Mesa's nouveau compiler describes them.
 # They follow Fermi: Mesa gives them none of Kepler's surface ops, nor its dual issue.
 format: 1
-extends: [fermi, scheduling]
+extends: fermi
 chips: [Maxwell, Pascal]
 
 ops:

@@ -382,28 +382,3 @@ edit:
 
   native_file:
     - {rule: predicates-are-flags, file: pred, then: flags, why: Tesla guards instructions with flags registers.}
-
-  legal_op:
-    - {rule: exit-flag, op: EXIT, then: yes, why: An exit becomes a flag on the instruction before it.}
-
-  legal_source:
-    - rule: mad-long-immediate
-      before: as-queried
-      op: [MAD, FMA]
-      slot: 1
-      here: {file: imm, size: ..4}
-      src0: {file: gpr}
-      tied: yes
-      predicated: no
-      then: yes
-      why: When the result is also source 2, that field is free for a 32-bit immediate.
-    - rule: mul16-immediate
-      before: as-queried
-      op: MUL
-      slot: 1
-      here: {file: imm, size: 2}
-      then: yes
-      why: A multiply that is already 16 bits wide needs no splitting, so it can take an immediate.
-
-  legal_result:
-    - {rule: to-output, before: to-memory, file: output, then: allow, why: A result can go straight to an output.}

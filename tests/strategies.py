@@ -19,7 +19,7 @@ from nvtarget import (
     Texture,
 )
 from nvtarget.ir.operands import MEMORY_LETTERS, REGISTER_LETTERS
-from nvtarget.ir.syntax import FLOW_OPS, TEXTURE_OPS, TEXTURE_TARGETS, subop_words
+from nvtarget.ops import FLOW_OPS, TEXTURE_OPS, TEXTURE_TARGETS, signature
 
 BUSY_OPS = [Op.ADD, Op.SUB, Op.MUL, Op.MAD, Op.AND, Op.SET, Op.SHL, Op.XMAD, Op.LOAD, Op.CVT, Op.RCP]
 
@@ -97,7 +97,7 @@ def instructions(draw, least_sources=0):
         guard_condition=condition,
         comparison=draw(seldom(st.sampled_from(Condition))),
         rounding=draw(seldom(st.sampled_from(Rounding))),
-        subops=draw(st.lists(st.sampled_from([*subop_words(op), "(SUBOP:1)"]), max_size=3)),
+        subops=draw(st.lists(st.sampled_from([*list(signature(op).words), "(SUBOP:1)"]), max_size=3)),
         ftz=draw(st.booleans()),
         post_multiply=draw(seldom(st.integers(-3, 3), 0)),
         texture=draw(st.none() | textures) if op in TEXTURE_OPS else None,

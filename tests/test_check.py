@@ -21,7 +21,7 @@ from nvtarget import (
 )
 from nvtarget.cli.arguments import parse_arguments
 from nvtarget.reports.usage import usage_report
-from nvtarget.rules.loading import TABLES
+from nvtarget.tablefile import TABLES
 
 CASES = (ROOT / "tests" / "cases" / "check.txt").read_text().strip().split("\n\n")[1:]
 

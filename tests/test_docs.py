@@ -10,13 +10,12 @@ import sys
 from pathlib import Path
 
 import pytest
-from evaluator import EXPANSIONS, evaluate
 from recorded import ROOT
 
 import nvtarget
-from nvtarget import DataType, get_target
-from nvtarget.rules.facts import FACTS, OPERAND_FACTS
-from nvtarget.rules.lists import TARGET_LISTS
+from nvtarget import get_target
+from nvtarget.rules.facts import OPERAND_FACTS, QUESTION_FACTS
+from nvtarget.rules.lists import queries
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -68,7 +67,9 @@ def test_links_lead_somewhere():
 def test_every_name_is_documented():
     api, tables = ((ROOT / "docs" / name).read_text() for name in ("api.md", "tables.md"))
     assert [name for name in nvtarget.__all__ if not re.search(rf"`{name}\b", api)] == []
-    undocumented = [name for name in [*TARGET_LISTS, *FACTS, *OPERAND_FACTS] if f"`{name}`" not in tables]
+    undocumented = [
+        name for name in [*queries.LISTS, *QUESTION_FACTS, *OPERAND_FACTS] if f"`{name}`" not in tables
+    ]
     assert undocumented == []
 
 
@@ -92,16 +93,3 @@ def test_instruction_selection():
         ["mul", "add", "mov", "max"],
         ["ld", "mul", "add", "max"],
     ]
-
-
-def test_the_compiler(capsys):
-    example = runpy.run_path(ROOT / "examples" / "compiler.py", run_name="__main__")
-    assert re.findall(r"// (\w+)", capsys.readouterr().out) == ["G80", "GF100", "GM204"]
-    for chip in ("g80", "gf100", "gm204"):
-        target, program = example["compile_for"](chip)
-        naive, expanded = (
-            example["lighting"](target),
-            [op for op in EXPANSIONS if not target.isOpSupported(op, DataType.F32)],
-        )
-        assert program.finished and len(program.instructions) < len(naive.instructions)
-        assert all(evaluate(program, seed, expanded) == evaluate(naive, seed, expanded) for seed in range(50))

@@ -31,6 +31,7 @@ from nvtarget import (
     parse_instruction,
     parse_program,
 )
+from nvtarget.ir.instruction import with_control
 
 F32, U32, CONST = DataType.F32, DataType.U32, DataFile.MEMORY_CONST
 x, y, z = (Register(n, virtual=True) for n in range(3))
@@ -120,7 +121,7 @@ def test_every_field_survives_copying(insn):
         attrs.evolve(insn),
         copy.deepcopy(insn),
         pickle.loads(pickle.dumps(insn)),
-        insn._with_control(insn.control),
+        with_control(insn, insn.control),
     ]
     for other in copies:
         assert type(other) is Instruction and other == insn and str(other) == str(insn)

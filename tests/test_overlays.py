@@ -18,7 +18,7 @@ from nvtarget import (
     get_target,
     parse_instruction,
 )
-from nvtarget.rules.loading import TABLES
+from nvtarget.tablefile import TABLES
 
 MUL, RCP, SHFL = map(
     parse_instruction, ["mul f32 $r0 $r1 $r2", "rcp f32 $r0 $r1", "shfl idx u32 $r0 $r1 $r2 $r3"]

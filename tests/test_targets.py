@@ -3,21 +3,15 @@
 import pickle
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import attrs
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from strategies import immediates, instructions, modifiers, offsets, operands
 
 import nvtarget
 from nvtarget import (
     DataFile,
     DataType,
     Immediate,
-    Instruction,
     Memory,
     Modifier,
     NvtargetError,
@@ -30,8 +24,6 @@ from nvtarget import (
     get_target,
     parse_instruction,
 )
-from nvtarget.rules.rulebook import Decision, Rulebook
-from nvtarget.targets import target as target_module
 
 ADD = parse_instruction("add f32 %r0 a[0x10] %r1")
 LOAD = parse_instruction("ld u32 %r1 c0[0x20]")
@@ -148,90 +140,6 @@ def test_bad_arguments_are_refused_even_when_warm(ask, message):
         ask(target)
 
 
-class Uncached(Rulebook):
-    """Walks each list from the top, with every condition."""
-
-    def decide(self, list_name, question, numbers=None):
-        rule = next(r for r in self.rules[list_name] if all(c.holds(question, numbers) for c in r.conditions))
-        return Decision(rule.answer, rule, question, 0, staged=True)
-
-
-def uncached(target, query, *arguments):
-    book = object.__new__(Uncached)
-    vars(book).update(vars(target._book))
-    return target._queries[query](book, *arguments).answer
-
-
-def with_other_numbers(draw, operand, type):
-    if isinstance(operand, Memory):
-        return attrs.evolve(operand, offset=draw(offsets))
-    return (
-        draw(immediates(type)).with_modifiers(operand.modifiers)
-        if isinstance(operand, Immediate)
-        else operand
-    )
-
-
-@given(
-    st.sampled_from([0x50, 0xA3, 0xC0, 0xF0, 0x124]),
-    st.sampled_from([[], ["classic", "strict"], [NUMBERS], [NUMBERS]]),
-    instructions(least_sources=1),
-    st.data(),
-)
-def test_caches_and_explanations_never_change_an_answer(chip, overlays, insn, data):
-    target, draw, type = get_target(chip, overlays), data.draw, insn.source_type
-    slot, stage = draw(st.integers(0, len(insn.sources) - 1)), draw(st.none() | st.sampled_from(Stage))
-    value, mod = draw(operands(type)), draw(modifiers)
-    for _ in range(4):  # Alike but for their numbers, so that each meets what the last left in the caches.
-        insn = attrs.evolve(insn, sources=[with_other_numbers(draw, s, type) for s in insn.sources])
-        value = with_other_numbers(draw, value, type)
-        load = Instruction(Op.MOV, draw(st.sampled_from(DataType)), [Register(0)], [value], source_type=type)
-        for query, *arguments in (
-            ("insnCanLoad", insn, slot, value, stage),
-            ("insnCanLoad", insn, slot, load, stage),
-            ("isModSupported", insn, slot, mod),
-            ("insnCanLoadOffset", insn, slot, draw(offsets)),
-            ("isSatSupported", insn),
-            ("isBarrierRequired", insn),
-            ("getLatency", insn),
-        ):
-            expected = uncached(target, query, *arguments)
-            assert getattr(target, query)(*arguments) == target.explain(query, *arguments).answer == expected
-        assert [column[0] for column in target.timings([insn])] == [expected, target.isBarrierRequired(insn)]
-
-
-def test_numbers_reach_every_cache():
-    target = get_target(0x124, [NUMBERS])
-    near, far = (parse_instruction(f"add f32 $r0 $r1 c0[{offset}]") for offset in ("0x10", "0x400"))
-    assert near._shape is far._shape
-    assert list(target.timings([near, far, near]).latency) == [6, 9, 6]
-    assert [target.isModSupported(insn, 0, Modifier.NEG) for insn in (near, far)] == [True, False]
-    assert [target.insnCanLoad(insn, 0, Immediate(0)) for insn in (near, far)] == [True, False]
-    assert [target._timing(insn).result_delay[DataFile.GPR] for insn in (near, far)] == [6, 9]
-
-
-def test_caches_are_bounded(monkeypatch):
-    monkeypatch.setattr(target_module, "CACHED", 50)
-    target, mad = TargetGM107(0x124), parse_instruction("mad u32 %r0 %r1 %r2 %r3")
-    for bits in range(0x80000 - 500, 0x80000 + 500):
-        assert target.insnCanLoad(mad, 1, Immediate(bits)) == (bits < 0x80000)
-    assert len(target._loads[mad._shape][1][None]) <= 101
-
-
-def test_threads_share_a_target(monkeypatch):
-    monkeypatch.setattr(target_module, "CACHED", 20)
-    target, mad = TargetNVC0(0xC0), parse_instruction("mad f32 %r0 %r1 %r2 %r3")
-
-    def ask(start):
-        return all(
-            target.insnCanLoad(mad, 1, Immediate.from_bits(n << 11)) == (n % 2 == 0)
-            for n in range(start, 3000)
-        )
-
-    with ThreadPoolExecutor(4) as pool:
-        assert all(pool.map(ask, range(8)))
-
-
 def test_pickles_answer_in_another_process_without_their_overlay_file(overlay):
     path = overlay("edit: {latency: [{rule: mine, op: ADD, then: 77, why: A test.}]}")
     payload = pickle.dumps((get_target(0xA3, [path]), ADD, LOAD))
@@ -242,5 +150,4 @@ def test_pickles_answer_in_another_process_without_their_overlay_file(overlay):
 
 
 def test_public_names():
-    assert sorted(nvtarget.__all__) == sorted(" ".join(nvtarget._HOMES.values()).split())
     assert all(getattr(nvtarget, name) for name in nvtarget.__all__)

@@ -7,12 +7,12 @@ from collections import Counter
 
 from ..errors import NvtargetError
 from ..findings import Finding
-from ..passes.check import check
 from ..reports import Report
 from ..reports.findings import finding_data, finding_text
 from ..reports.layout import counted
 from ..reports.usage import usage_report
 from ..scheduler.hazards import find_hazards
+from ..verifier.check import check
 from .inputs import Inputs, Reports
 from .lookups import chosen_target
 from .output import ANSWERED, BAD_INPUT, ILLEGAL, say

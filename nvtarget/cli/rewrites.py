@@ -15,7 +15,8 @@ from ..reports.timeline import Timeline, timeline_data, timeline_svg, timeline_t
 from ..reports.usage import program_title
 from ..scheduler.cycles import count_cycles
 from ..scheduler.schedule import schedule
-from ..targets.target import Target, with_control_codes
+from ..targets.maxwell import with_control_codes
+from ..targets.target import Target
 from ..text.programs import stage_line
 from .inputs import Inputs, Reports
 from .lookups import chosen_target

@@ -1,9 +1,10 @@
 """The IR: immutable operands, instructions, blocks and programs, each of which prints as its text."""
 
 from .control import ControlCode
-from .instruction import Instruction, Texture
+from .instruction import Instruction
 from .operands import Immediate, Memory, Operand, Register, Special
 from .program import Block, Edge, Program
+from .texture import Texture
 
 __all__ = [
     "Block",

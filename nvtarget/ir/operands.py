@@ -1,11 +1,15 @@
-"""Operands: registers, memory, immediates and special values."""
+"""Operands: registers, memory, immediates and special values.
+
+Each has three keys for the caches. `_shape` leaves out all numbers. `_kind` is enough to tell the shape in
+the commonest types. `_key` adds the offset and the bank, or the bits, but no register's number.
+"""
 
 from __future__ import annotations
 
 import math
 import struct
 from functools import lru_cache
-from typing import Self
+from typing import Literal, Self
 
 import attrs
 
@@ -14,7 +18,13 @@ from ..vocabulary import DataFile, DataType, Modifier, SystemValue, modifier_wor
 from .node import Node
 from .shape import OperandShape, intern_key, intern_operand_shape
 
-REGISTER_LETTERS = {DataFile.GPR: "r", DataFile.PREDICATE: "p", DataFile.FLAGS: "c", DataFile.ADDRESS: "a"}
+REGISTER_LETTERS = {
+    DataFile.GPR: "r",
+    DataFile.PREDICATE: "p",
+    DataFile.FLAGS: "c",
+    DataFile.ADDRESS: "a",
+    DataFile.BARRIER: "b",
+}
 REGISTER_FILES = list(REGISTER_LETTERS)
 MEMORY_LETTERS = {
     DataFile.MEMORY_CONST: "c",
@@ -29,8 +39,12 @@ COUNT_SUFFIXES = {1: "", 2: "d", 3: "t", 4: "q"}
 FLOAT_FORMATS = {DataType.F16: "<e", DataType.F32: "<f", DataType.F64: "<d"}
 PLAIN = Modifier(0)
 
+Half = Literal["", "l", "h", "s"]
+
 _IMMEDIATE = DataFile.IMMEDIATE  # Looking up an enum member is slow.
-_LARGEST = (1 << 32) - 1
+LARGEST = (1 << 32) - 1
+_FLOAT_WORD, _INTEGER_WORD = frozenset([DataType.F32]), frozenset([DataType.U32, DataType.S32])
+_ANY_WORD = _FLOAT_WORD | _INTEGER_WORD
 _set = object.__setattr__
 
 
@@ -41,7 +55,14 @@ class _Operand(Node):
     modifiers: Modifier = attrs.field(default=PLAIN, kw_only=True)
     # None in an immediate, which has no shape until an instruction gives it a type.
     _shape: OperandShape = attrs.field(init=False, eq=False)
+    _kind: object = attrs.field(init=False, eq=False)
     _key: object = attrs.field(init=False, eq=False)
+
+    def _identify(self, file: DataFile, *numbers: int, **features: object) -> None:
+        shape = intern_operand_shape(file, require(self.modifiers, Modifier, "modifiers"), **features)
+        _set(self, "_shape", shape)
+        _set(self, "_kind", shape)
+        _set(self, "_key", intern_key(shape, *numbers) if numbers else shape)
 
     def with_modifiers(self, modifiers: Modifier) -> Self:
         return self if modifiers is self.modifiers else attrs.evolve(self, modifiers=modifiers)
@@ -56,24 +77,13 @@ class _Operand(Node):
         return self.with_modifiers(self.modifiers ^ Modifier.NOT)
 
     def __str__(self) -> str:
-        return self._text(DataType.NONE)
-
-    def _text(self, source_type: DataType) -> str:
-        word = self._word(source_type)
-        return word if self.modifiers is PLAIN else " ".join([*modifier_words(self.modifiers), word])
+        return operand_text(self, DataType.NONE)
 
     def _word(self, source_type: DataType) -> str:
         raise NotImplementedError
 
-    def _shape_as(self, source_type: DataType) -> OperandShape:
-        return self._shape
 
-    def _registers(self) -> tuple[Register, ...]:
-        """The registers that the operand names."""
-        return ()
-
-
-@attrs.frozen(repr=False)
+@attrs.frozen(repr=False, cache_hash=True)
 class Register(_Operand):
     """`count` consecutive registers, or with `half` ("l", "h", or "s" for either) half of one."""
 
@@ -81,63 +91,92 @@ class Register(_Operand):
     file: DataFile = DataFile.GPR
     virtual: bool = attrs.field(default=False, kw_only=True)
     count: int = attrs.field(default=1, kw_only=True)
-    half: str = attrs.field(default="", kw_only=True)
+    half: Half = attrs.field(default="", kw_only=True)
 
     def __attrs_post_init__(self) -> None:
-        require_within(self.number, 0, _LARGEST, "a register's number")
+        require_within(self.number, 0, LARGEST, "a register's number")
         require_within(self.count, 1, 4, "a register's count")
         require(self.virtual, bool, "virtual")
         if require(self.file, DataFile, "file") not in REGISTER_LETTERS:
             raise NvtargetError(f"{self.file!r} holds no registers")
         if self.half not in (("", "l", "h", "s") if self.count == 1 else ("",)):
             raise NvtargetError(f'half is "l", "h" or "s", on a single register, not {quoted(self.half)}')
-        _set(self, "_shape", intern_operand_shape(self.file, self.modifiers))
-        _set(self, "_key", self._shape)
+        self._identify(self.file, count=self.count, half=bool(self.half), virtual=self.virtual)
 
     def _word(self, source_type: DataType) -> str:
         suffix = self.half or COUNT_SUFFIXES[self.count]
         return f"{'%' if self.virtual else '$'}{REGISTER_LETTERS[self.file]}{self.number}{suffix}"
 
-    def _registers(self) -> tuple[Register, ...]:
-        return (self,)
 
-    def _whole(self) -> tuple[Register, ...]:
-        """Each whole register that this touches. A virtual one is a single value however wide it is."""
-        if self.virtual:
-            return (self.with_modifiers(PLAIN),)
-        return _allocated(self.number, self.file, self.count)
-
-
-def register_id(number: int, file: DataFile) -> int:
-    """A register as a small integer, whose remainder by len(REGISTER_FILES) is the index of its file."""
-    return number * len(REGISTER_FILES) + REGISTER_FILES.index(file)
+def whole_registers(register: Register) -> tuple[Register, ...]:
+    """Each whole register that this touches. A virtual one is a single value however wide it is."""
+    if register.virtual:
+        return (register.with_modifiers(PLAIN),)
+    return _allocated(register.number, register.file, register.count)
 
 
 @lru_cache(1 << 12)
 def _allocated(first: int, file: DataFile, count: int) -> tuple[Register, ...]:
-    return tuple(Register(first + n, file) for n in range(count))
+    if count == 1:
+        return (Register(first, file),)
+    return tuple(_allocated(first + n, file, 1)[0] for n in range(count))
+
+
+def register_id(number: int, file: DataFile) -> int:
+    """A register as a small integer."""
+    return number * len(REGISTER_FILES) + REGISTER_FILES.index(file)
 
 
 @attrs.frozen(repr=False)
 class Immediate(_Operand):
-    """An integer or a float, which takes the width of its instruction's source type."""
+    """An integer or a float, which takes the width of its instruction's source type.
+
+    It prints as `spelling`, the way it was written, for as long as that means its value.
+    """
 
     value: int | float = attrs.field(eq=lambda v: struct.pack("<d", v) if isinstance(v, float) else v)
     raw: bool = attrs.field(default=False, kw_only=True)
     spelling: str = attrs.field(default="", kw_only=True, eq=False)
+    # The 32-bit types that the value suits, and its bits in those: what queries mostly ask for.
+    _word_types: frozenset[DataType] = attrs.field(init=False, eq=False, default=frozenset())
+    _word_bits: int = attrs.field(init=False, eq=False, default=0)
 
     def __attrs_post_init__(self) -> None:
-        value = self.value
-        if isinstance(value, float) and not self.raw:
-            key = intern_key(struct.pack("<d", value))  # As bytes, since 0.0 == -0.0 == 0.
+        value, raw = self.value, require(self.raw, bool, "raw")
+        modifiers = require(self.modifiers, Modifier, "modifiers")
+        if isinstance(value, float) and not raw:
+            key = intern_key(modifiers, struct.pack("<d", value))  # As bytes, since 0.0 == -0.0 == 0.
+            if abs(value) < 1e38:
+                _set(self, "_word_bits", int.from_bytes(struct.pack("<f", value), "little"))
+                _set(self, "_word_types", _FLOAT_WORD)
         elif isinstance(value, int):
-            lowest = 0 if self.raw else -1 << 63
-            key = intern_key(require_within(value, lowest, (1 << 64) - 1, "an immediate"), self.raw)
+            require_within(value, 0 if raw else -1 << 63, (1 << 64) - 1, "an immediate")
+            key = intern_key(modifiers, value, raw)
+            if -1 << 31 <= value <= LARGEST:
+                _set(self, "_word_bits", value & LARGEST)
+                _set(self, "_word_types", _ANY_WORD if raw or not value else _INTEGER_WORD)
         else:
             raise NvtargetError(f"an immediate is an int or a float, and raw bits an int: {quoted(value)}")
-        require(self.modifiers, Modifier, "modifiers")
+        if require(self.spelling, str, "spelling") and not self._is_spelled():
+            _set(self, "spelling", "")
         _set(self, "_shape", None)
+        _set(self, "_kind", intern_key(modifiers, self._word_types, not self._word_bits))
         _set(self, "_key", key)
+
+    def _is_spelled(self) -> bool:
+        """Whether reading the spelling would give this value."""
+        word, value = self.spelling.replace(",", "."), self.value
+        hexadecimal = "x" in word.lower()
+        try:
+            if isinstance(value, int):
+                same_kind = self.raw == (hexadecimal and word[0] != "-")
+                return same_kind and int(word, 16 if hexadecimal else 10) == value
+            # Mesa's six places stand for a float of few bits that prints so.
+            if f"{value:f}" == word and (math.frexp(value)[0] * (1 << 12)).is_integer():
+                return True
+            return struct.pack("<d", float(word)) == struct.pack("<d", value)
+        except ValueError:
+            return False
 
     @classmethod
     def from_bits(cls, bits: int) -> Self:
@@ -152,6 +191,8 @@ class Immediate(_Operand):
         """The encoding in a source of this type, before any modifiers."""
         if type.__class__ is not DataType:
             require(type, DataType, "type")
+        if type in self._word_types:
+            return self._word_bits
         value, width = self.value, 8 * type.size or 64
         if self.raw and value < 1 << width:
             return int(value)
@@ -166,9 +207,6 @@ class Immediate(_Operand):
         elif -1 << width - 1 <= value < 1 << width:
             return int(value) % (1 << min(width, 64))
         raise NvtargetError(f"{self._word(DataType.NONE)} does not fit a source of type {type.value}")
-
-    def _shape_as(self, source_type: DataType) -> OperandShape:
-        return intern_operand_shape(_IMMEDIATE, self.modifiers, False, not self.bits(source_type))
 
     def _word(self, source_type: DataType) -> str:
         if self.spelling:
@@ -195,25 +233,21 @@ class Memory(_Operand):
     def __attrs_post_init__(self) -> None:
         if require(self.file, DataFile, "file") not in MEMORY_LETTERS:
             raise NvtargetError(f"{self.file!r} is not memory")
-        require_within(self.offset, -_LARGEST, _LARGEST, "an offset")
+        require_within(self.offset, -LARGEST, LARGEST, "an offset")
         if require_within(self.bank, 0, 255, "a bank") and self.file is not DataFile.MEMORY_CONST:
             raise NvtargetError("only constants have a bank")
+        shapes = []
         for index in (self.index, self.second_index):
-            if isinstance(index, Immediate):
-                index.bits(DataType.U64)
             if index is not None and (not isinstance(index, Register | Immediate) or index.modifiers):
                 raise NvtargetError(f"an index is a plain register or an integer, not {quoted(index)}")
-        _set(self, "_shape", intern_operand_shape(self.file, self.modifiers, self.index is not None))
-        _set(self, "_key", intern_key(self._shape, self.offset))
+            shapes.append(index and operand_shape(index, DataType.U64))
+        self._identify(self.file, self.offset, self.bank, index=shapes[0], second_index=shapes[1])
 
     def _word(self, source_type: DataType) -> str:
         bank = self.bank if self.file is DataFile.MEMORY_CONST else ""
         outer = f"[{self.second_index}]" if self.second_index else ""
         inner = f"{self.index}{self.offset:+#x}" if self.index else f"{self.offset:#x}"
         return f"{MEMORY_LETTERS[self.file]}{bank}{outer}[{inner}]"
-
-    def _registers(self) -> tuple[Register, ...]:
-        return tuple([r for r in (self.index, self.second_index) if isinstance(r, Register)])
 
 
 @attrs.frozen(repr=False)
@@ -227,8 +261,7 @@ class Special(_Operand):
         is_state = isinstance(self.value, str) and self.value.isidentifier() and self.value.isupper()
         system_value = None if is_state else require(self.value, SystemValue, "value")
         require_within(self.index, 0, 0 if is_state else 255, "index")
-        _set(self, "_shape", intern_operand_shape(self.file, self.modifiers, False, False, system_value))
-        _set(self, "_key", self._shape)
+        self._identify(self.file, system_value=system_value, component=self.index)
 
     @property
     def file(self) -> DataFile:
@@ -239,3 +272,28 @@ class Special(_Operand):
 
 
 Operand = Register | Memory | Immediate | Special
+
+
+def operand_shape(operand: Operand, source_type: DataType) -> OperandShape:
+    """The shape of an operand as a source of this type."""
+    if isinstance(operand, Immediate):
+        return intern_operand_shape(_IMMEDIATE, operand.modifiers, zero=not operand.bits(source_type))
+    return operand._shape
+
+
+def kind_tells_shape(operand: Operand, source_type: DataType) -> bool:
+    """Whether every operand with the same `_kind` has the same shape as a source of this type."""
+    return not isinstance(operand, Immediate) or source_type in operand._word_types
+
+
+def operand_text(operand: _Operand, source_type: DataType) -> str:
+    """An operand with its modifiers, as a source of this type."""
+    word = operand._word(source_type)
+    return word if operand.modifiers is PLAIN else " ".join([*modifier_words(operand.modifiers), word])
+
+
+def registers_in(operand: Operand | None) -> tuple[Register, ...]:
+    """The register that an operand is, or those that index it."""
+    if isinstance(operand, Memory):
+        return tuple([r for r in (operand.index, operand.second_index) if isinstance(r, Register)])
+    return (operand,) if isinstance(operand, Register) else ()

@@ -12,7 +12,7 @@ import attrs
 
 from ..errors import NvtargetError, nearest, quoted, require, require_all
 from ..vocabulary import Stage
-from .instruction import Instruction
+from .instruction import Instruction, shape_of
 from .node import Node
 
 MAIN = "MAIN:-1 ()"
@@ -125,13 +125,7 @@ class Program(Node):
     @property
     def finished(self) -> bool:
         """Whether all of its registers are allocated."""
-        return not any(
-            register.virtual
-            for insn in self.instructions
-            for operand in (*insn.results, *insn.sources, insn.guard)
-            if operand
-            for register in operand._registers()
-        )
+        return not any(shape_of(insn).virtual for block in self.blocks for insn in block.instructions)
 
     def _spans(self) -> list[range]:
         """Where each block lies in `instructions`."""

@@ -1,19 +1,29 @@
-"""Shapes: instructions with their register numbers, offsets and immediates left out.
+"""Shapes: instructions and operands with their register numbers, offsets and immediates left out.
 
 A program has few distinct shapes, and equal ones are the same object, so an answer that was worked out
 from a shape can be found again with one lookup. Forgetting a shape is harmless: its successor is a new
-object, which no cache knows. Arguments are checked here, once for each shape.
+object, which no cache knows.
 """
 
 from __future__ import annotations
 
-from functools import lru_cache
+from collections.abc import Iterable
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..errors import NvtargetError, require, require_all
-from ..vocabulary import DataFile, DataType, Modifier, Op, SystemValue
-from .syntax import check_subops
+from ..ops import Effect, Leaves, Parameter, Role, signature
+from ..vocabulary import Condition, DataFile, DataType, Modifier, Op, Rounding, SystemValue
+
+if TYPE_CHECKING:
+    from .operands import Register
+    from .texture import Texture
 
 INTERNED = 1 << 15
+BIT_TYPES = {
+    type.size: type
+    for type in (DataType.U8, DataType.U16, DataType.U32, DataType.U64, DataType.B96, DataType.B128)
+}
 
 
 class OperandShape:
@@ -21,44 +31,149 @@ class OperandShape:
         self,
         file: DataFile,
         modifiers: Modifier,
-        indirect: bool = False,
+        *,
+        count: int | None = None,
+        half: bool = False,
+        virtual: bool = False,
         zero: bool = False,
+        index: OperandShape | None = None,
+        second_index: OperandShape | None = None,
         system_value: SystemValue | None = None,
+        component: int | None = None,
     ) -> None:
-        self.file = file
-        self.modifiers = require(modifiers, Modifier, "modifiers")
-        self.indirect = indirect
-        self.zero = zero
-        self.system_value = system_value
+        self.file, self.modifiers, self.zero = file, modifiers, zero
+        self.count, self.half = count, half
+        self.index, self.second_index = index, second_index
+        self.system_value, self.component = system_value, component
+        self.virtual: bool = virtual or any(part and part.virtual for part in (index, second_index))
+
+
+class Attributes(NamedTuple):
+    """All of an instruction but its operands, its control code and its location."""
+
+    op: Op
+    type: DataType
+    source_type: DataType
+    saturate: bool
+    guard: Register | None
+    guard_condition: Condition | None
+    comparison: Condition | None
+    rounding: Rounding | None
+    subops: tuple[str, ...]
+    ftz: bool
+    dnz: bool
+    post_multiply: int
+    texture: Texture | None
+    target: str | None
+    join: bool
+    exit: bool
+
+
+class TextureShape(NamedTuple):
+    target: str
+    mask: str | None
+    scalar: bool
 
 
 class Shape:
+    """An instruction's shape, and what its op's signature makes of it."""
+
     def __init__(
         self,
-        op: Op,
-        type: DataType,
-        source_type: DataType,
-        saturate: bool,
-        guarded: bool,
-        join: bool,
-        subops: tuple[str, ...],
+        attributes: Attributes,
+        guard: OperandShape | None,
+        texture: TextureShape | None,
+        has_target: bool,
         result_count: int,
         *operands: OperandShape,
     ) -> None:
-        self.op = require(op, Op, "op")
-        self.type = require(type, DataType, "type")
-        self.source_type = require(source_type, DataType, "source_type")
-        self.saturate = require(saturate, bool, "saturate")
-        self.guarded = guarded
-        self.join = require(join, bool, "join")
-        self.subops = require_all(subops, str, "subops")
-        check_subops(op, subops)
+        # These are checked here, once for each shape, and not for each instruction.
+        self.op = require(attributes.op, Op, "op")
+        self.type = require(attributes.type, DataType, "type")
+        self.source_type = require(attributes.source_type, DataType, "source_type")
+        self.signature = signature(self.op)
+        self.signature.check_words(require_all(attributes.subops, str, "subops"))
         operands = require_all(operands, OperandShape, "the operands")
-        self.results = operands[:result_count]
-        self.sources = operands[result_count:]
-        self.loads = op in (Op.LOAD, Op.MOV, Op.VFETCH) and bool(self.sources)
+        self.results, self.sources = operands[:result_count], operands[result_count:]
         if any(result.file is DataFile.IMMEDIATE or result.modifiers for result in self.results):
             raise NvtargetError("a result cannot be an immediate, or have modifiers")
+
+        self.attributes, self.guard, self.texture, self.has_target = attributes, guard, texture, has_target
+        self.subop_number, self.subops = self.signature.subop(attributes.subops)
+        self.loads = self.op in (Op.LOAD, Op.MOV, Op.VFETCH) and bool(self.sources)
+        self.virtual = any(operand and operand.virtual for operand in (*operands, guard))
+
+    def changed(self, sources: Iterable[OperandShape]) -> Shape:
+        """The shape with other sources."""
+        return intern_shape(
+            self.attributes,
+            self.guard,
+            self.texture,
+            self.has_target,
+            len(self.results),
+            *self.results,
+            *sources,
+        )
+
+    @cached_property
+    def effect(self) -> Effect:
+        effects = self.signature.effects
+        return next((effects[word] for word in effects if word in self.subops), effects[""])
+
+    @cached_property
+    def leaves(self) -> Leaves:
+        """Never JUMP_IF_TARGET, since the shape knows if there is one."""
+        if self.attributes.exit:
+            return Leaves.EXIT
+        if self.signature.leaves is Leaves.JUMP_IF_TARGET:
+            return Leaves.JUMP if self.has_target else Leaves.NEVER
+        return self.signature.leaves
+
+    @cached_property
+    def result_roles(self) -> tuple[Role, ...]:
+        flags = [slot for slot, result in enumerate(self.results) if result.file is DataFile.FLAGS]
+        return _roles(self.signature.results, self.results, flags[-1:] if len(self.results) > 1 else [])
+
+    @cached_property
+    def source_roles(self) -> tuple[Role, ...]:
+        last, parameters = len(self.sources) - 1, self.signature.sources
+        roles = _roles(parameters, self.sources, [])
+        if last < 0 or self.sources[last].file is not DataFile.FLAGS:
+            return roles
+        # Flags are a source in their own right only where the op must have one that can be flags.
+        repeats = any(parameter.repeats for parameter in parameters)
+        needed = last < len(parameters) and not parameters[last].optional
+        if roles[last] in (Role.ANY, Role.PREDICATE) and (repeats or needed):
+            return roles
+        return _roles(parameters, self.sources, [last])
+
+    def slot_type(self, slot: int) -> DataType:
+        """The type as which one source is read. Mostly that is the source type."""
+        role = self.source_roles[slot]
+        if role in (Role.ADDEND, Role.CHOICE):
+            return self.type
+        if role is Role.COUNT and self.source_type.size > 4:
+            return DataType.U32
+        if role is Role.DATA and (parts := self.source_roles.count(Role.DATA)) > 1:
+            return BIT_TYPES.get(self.source_type.size // parts, DataType.NONE)
+        return self.source_type
+
+
+def _roles(
+    parameters: tuple[Parameter, ...], operands: tuple[OperandShape, ...], carries: list[int]
+) -> tuple[Role, ...]:
+    """The role of each operand. One too many is a plain value."""
+    roles, left = [], list(parameters)
+    for slot, operand in enumerate(operands):
+        if slot in carries:
+            roles.append(Role.CARRY)
+            continue
+        if len(left) > 1 and left[0].repeats and slot and operand.file is DataFile.PREDICATE:
+            del left[0]  # The predicate that follows the data of a load.
+        roles.append(left[0].role if left else Role.VALUE)
+        if left and not left[0].repeats:
+            del left[0]
+    return tuple(roles)
 
 
 intern_operand_shape = lru_cache(INTERNED)(OperandShape)
@@ -67,5 +182,5 @@ intern_shape = lru_cache(INTERNED)(Shape)
 
 @lru_cache(INTERNED)
 def intern_key(*parts: object) -> object:
-    """One object for equal parts. An operand's key is its shape together with its offset or its value."""
+    """One object for equal parts, which is quicker to look up than they are."""
     return object()

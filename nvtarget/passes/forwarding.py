@@ -6,9 +6,10 @@ from collections import Counter
 from typing import NamedTuple
 
 from ..ir import Immediate, Instruction, Memory, Operand, Register
-from ..ir.operands import PLAIN
+from ..ir.operands import PLAIN, operand_shape
+from ..ir.walk import Place, uses
+from ..verifier.commute import commuted
 from ..vocabulary import DataFile, DataType, Modifier, Op
-from .commute import commuted
 from .meaning import MODIFIER_OPS, composed, slot_type, uses_flags
 from .ssa import Body
 
@@ -87,7 +88,7 @@ def _renamings(body: Body) -> list[list[_Alias]]:
 def _loads(body: Body) -> list[_Alias]:
     """Those that compete with the fewest others come first, and zeros, which take no room, last."""
     loads = [alias for p in body.live if (alias := _alias(body, p)) and type(alias.operand) is not Register]
-    zeros = {load.position for load in loads if load.operand._shape_as(load.type).zero}
+    zeros = {load.position for load in loads if operand_shape(load.operand, load.type).zero}
     wanted = Counter(
         user for load in loads if load.position not in zeros for user in body.users(load.register)
     )
@@ -102,7 +103,13 @@ def _forward(body: Body, choices: list[_Alias], *, all_or_none: bool) -> None:
     register, changed = choices[0].register, {}
     for user in body.users(register):
         new = next(filter(None, (_substituted(body, user, alias) for alias in choices)), None)
-        if all_or_none and (not new or any(_same(read, register) for read in new._read())):
+        if all_or_none and (
+            not new
+            or any(
+                _same(read, register)
+                for read in [u.register for u in uses(new) if u.place is not Place.RESULT]
+            )
+        ):
             return
         if new:
             changed[user] = new
@@ -143,7 +150,7 @@ def _substituted(body: Body, user: int, alias: _Alias) -> Instruction | None:
 def _placed(body: Body, insn: Instruction, slot: int, alias: _Alias) -> Instruction | None:
     operand, here, read_as = alias.operand, insn.sources[slot], slot_type(insn, slot)
     modifiers = composed(here.modifiers, operand.modifiers)
-    plain_zero = operand.modifiers is PLAIN and operand._shape_as(alias.type).zero
+    plain_zero = operand.modifiers is PLAIN and operand_shape(operand, alias.type).zero
     if modifiers is None or not (plain_zero or read_as.size == alias.type.size == insn.source_type.size):
         return None
     if (

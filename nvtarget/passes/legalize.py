@@ -9,18 +9,20 @@ import attrs
 
 from ..errors import NvtargetError, require
 from ..ir import Immediate, Instruction, Memory, Operand, Program, Register, Special
-from ..ir.operands import PLAIN
+from ..ir.instruction import with_control
+from ..ir.operands import PLAIN, registers_in
+from ..ir.walk import Place, uses
 from ..targets.target import Target
+from ..verifier.check import check
+from ..verifier.commute import commuted
+from ..verifier.faults import Fault, verifier
+from ..verifier.messages import message
 from ..vocabulary import DataFile, DataType, Modifier, Op
-from .advice import message
-from .check import check
-from .commute import commuted
 from .expansions import expansion
-from .legality import Refusal, legality
 from .meaning import BIT_TYPES, MODIFIER_OPS, slot_type
 
 # Mending one kind can mend those after it: an add can saturate once its long immediate is gone.
-_KINDS = ["guard", "op", "operand", "modifier", "saturate"]
+_KINDS = ["signature", "guard", "op", "operand", "modifier", "saturate"]
 # No mend needs more, unless an overlay has taken away what the mends are made of.
 _DEEPEST = 24
 
@@ -34,7 +36,7 @@ def legalize(program: Program, target: Target) -> Program:
     if legalizer.changed:
         bodies[0][:0] = legalizer.prologue
         # Control codes were written for the old instructions.
-        program = program.with_instructions([insn._with_control(None) for insn in body] for body in bodies)
+        program = program.with_instructions([with_control(insn, None) for insn in body] for body in bodies)
     for finding in check(program, target):
         if finding.severity == "error":
             raise _failure(finding.instruction, finding.message, finding.rule, finding.why)
@@ -45,21 +47,24 @@ def _failure(insn: Instruction, what: str, rule: str, why: str) -> NvtargetError
     return NvtargetError(f"cannot legalize `{insn}`: {what}. {why} [{rule}]", insn.location)
 
 
-def _operand_faults(refusals: list[Refusal]) -> int:
+def _operand_faults(refusals: list[Fault]) -> int:
     """The operands, and their modifiers, that would each need an instruction."""
     return sum(refusal.slot is not None for refusal in refusals)
 
 
-def _urgency(refusal: Refusal) -> int:
-    too_few_sources = refusal.kind == "operand" and refusal.slot is None and not refusal.result
-    return -1 if too_few_sources else _KINDS.index(refusal.kind)
+def _urgency(refusal: Fault) -> int:
+    return _KINDS.index(refusal.kind) if refusal.kind in _KINDS else len(_KINDS)
 
 
 class _Legalizer:
     def __init__(self, program: Program, target: Target) -> None:
-        self._target, self._legality = target, legality(target, program.stage)
+        self._target, self._legality = target, verifier(target, program.stage, program.finished)
         self._first_block = program.blocks[0].instructions if program.blocks else ()
-        operands = [o for insn in program.instructions for o in (*insn.results, *insn._read())]
+        operands = [
+            o
+            for insn in program.instructions
+            for o in (*insn.results, *[u.register for u in uses(insn) if u.place is not Place.RESULT])
+        ]
         self._numbers = count(1 + max([o.number for o in operands if type(o) is Register], default=-1))
         self.prologue: list[Instruction] = []
         self.changed = False
@@ -67,7 +72,7 @@ class _Legalizer:
     def legal(
         self, insn: Instruction, original: Instruction | None = None, depth: int = 0
     ) -> list[Instruction]:
-        refusals = self._legality.refusals(insn)
+        refusals = self._legality.errors(insn)
         if not refusals:
             return [insn]
         self.changed = True
@@ -84,7 +89,7 @@ class _Legalizer:
             ]
         return [legal for new in sequence for legal in self.legal(new, original or insn, depth + 1)]
 
-    def _mend(self, insn: Instruction, refusal: Refusal, refusals: list[Refusal]) -> list[Instruction] | None:
+    def _mend(self, insn: Instruction, refusal: Fault, refusals: list[Fault]) -> list[Instruction] | None:
         if refusal.kind == "op":
             return self._expand(insn)
         if refusal.kind == "saturate":
@@ -96,13 +101,13 @@ class _Legalizer:
         if refusal.kind == "modifier":
             return self._modify_before(insn, refusal.slot)
         swapped = commuted(insn, self._target)
-        if swapped and _operand_faults(self._legality.refusals(swapped)) < _operand_faults(refusals):
+        if swapped and _operand_faults(self._legality.errors(swapped)) < _operand_faults(refusals):
             return [swapped]
         options = [
             self._load_before(insn, r.slot) for r in refusals if r.kind == "operand" and r.slot is not None
         ]
         best = min(
-            filter(None, options), key=lambda option: len(self._legality.refusals(option[-1])), default=None
+            filter(None, options), key=lambda option: len(self._legality.errors(option[-1])), default=None
         )
         if best and insn.op is Op.PHI:
             # Nothing can stand before a phi, but a constant is the same at the start of the program.
@@ -119,7 +124,9 @@ class _Legalizer:
 
     def _fresh(self, type: DataType) -> Register:
         halves = type.size == 2 == 1 << self._target.getFileUnit(DataFile.GPR)
-        return Register(next(self._numbers), virtual=True, count=max(type.size // 4, 1), half="s" * halves)
+        return Register(
+            next(self._numbers), virtual=True, count=max(type.size // 4, 1), half="s" if halves else ""
+        )
 
     def _expand(self, insn: Instruction) -> list[Instruction] | None:
         expand = expansion(insn)
@@ -202,7 +209,7 @@ def _guard(insn: Instruction) -> dict[str, Any]:
 
 
 def _is_constant(operand: Operand) -> bool:
-    return operand.file in (DataFile.IMMEDIATE, DataFile.MEMORY_CONST) and not operand._registers()
+    return operand.file in (DataFile.IMMEDIATE, DataFile.MEMORY_CONST) and not registers_in(operand)
 
 
 def _retyped(source: Operand, insn: Instruction, type: DataType) -> Operand:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..ir import Instruction, Register
 from ..ir.operands import PLAIN
-from ..targets.target import Target
+from ..targets.target import Target, rulebook
 from ..vocabulary import DataFile, DataType, Modifier, Op, OpClass
 
 # In the order in which modifiers apply.
@@ -48,7 +48,7 @@ def has_effect(insn: Instruction, target: Target) -> bool:
         return True
     if insn.op is Op.LOAD:
         return "cv" in insn.subops or "lock" in insn.subops
-    return target._book.rows[insn.op].info.op_class in _ACTING_CLASSES
+    return rulebook(target).rows[insn.op].info.op_class in _ACTING_CLASSES
 
 
 def composed(outer: Modifier, inner: Modifier) -> Modifier | None:

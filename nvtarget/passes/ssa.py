@@ -6,9 +6,10 @@ from collections import Counter, defaultdict
 from collections.abc import KeysView
 
 from ..ir import Instruction, Operand, Program, Register
-from ..ir.operands import register_id
+from ..ir.operands import register_id, registers_in
+from ..ir.walk import Place, uses
 from ..targets.target import Target
-from .legality import legality
+from ..verifier.faults import verifier
 from .meaning import has_effect
 
 
@@ -18,7 +19,13 @@ def _value(register: Register) -> int:
 
 
 def _values_read(insn: Instruction) -> tuple[int, ...]:
-    return tuple({_value(register) for register in insn._read() if register.virtual})
+    return tuple(
+        {
+            _value(register)
+            for register in [u.register for u in uses(insn) if u.place is not Place.RESULT]
+            if register.virtual
+        }
+    )
 
 
 def _values_written(insn: Instruction) -> list[int]:
@@ -30,7 +37,7 @@ class Body:
 
     def __init__(self, program: Program, target: Target) -> None:
         self._program, self.target, self.stage = program, target, program.stage
-        self._legality = legality(target, program.stage)
+        self._legality = verifier(target, program.stage, program.finished)
         self._acts: list[bool] = []
         # Two instructions have the same epoch if they share a block and nothing acts between them.
         self.epochs: list[int] = []
@@ -90,7 +97,7 @@ class Body:
 
     def is_settled(self, operand: Operand, position: int) -> bool:
         """Whether the registers in an operand keep for good the values that they have at `position`."""
-        for register in operand._registers():
+        for register in registers_in(operand):
             positions = self._definitions[_value(register)]
             if not register.virtual or len(positions) > 1 or (positions and positions[0] >= position):
                 return False
@@ -98,9 +105,9 @@ class Body:
 
     def no_worse(self, old: Instruction, new: Instruction) -> bool:
         """A query looks at one source, but a change to it can make another illegal."""
-        if not (refusals := self._legality.refusals(new)):
+        if not (refusals := self._legality.errors(new)):
             return True
-        return Counter(r.kind for r in refusals) <= Counter(r.kind for r in self._legality.refusals(old))
+        return Counter(r.kind for r in refusals) <= Counter(r.kind for r in self._legality.errors(old))
 
     def replace(self, position: int, insn: Instruction) -> None:
         self.replacements[position] += 1

@@ -12,7 +12,7 @@ from ..errors import require
 from ..rules.conditions import describe
 from ..rules.lists import LISTS
 from ..rules.matrix import COLUMNS, SLOT_COLUMNS, TRAITS
-from ..targets.target import Target
+from ..targets.target import Target, rulebook
 from ..vocabulary import DataType, Op
 from . import Report
 from .layout import LINES, chip_data, counted, table, type_names, yes_no
@@ -67,7 +67,7 @@ def _wrapped(text: str, width: int) -> str:
 
 
 def _matrix(target: Target) -> dict[str, dict[str, Any]]:
-    rows = target._book.rows
+    rows = rulebook(target).rows
     return {op.name: {column: _cell_data(column, rows[op].value(column)) for column in COLUMNS} for op in Op}
 
 
@@ -86,7 +86,7 @@ def _cell_text(value: object) -> str:
 
 
 def _rules(target: Target) -> dict[str, list[_RuleRow]]:
-    rules = target._book.rules
+    rules = rulebook(target).lists()
     return {
         name: [
             _RuleRow(rule.name, _cell_text(rule.answer), describe(rule.conditions), rule.why)

@@ -5,22 +5,26 @@ from __future__ import annotations
 from typing import Any
 
 from ..ir import Block, Immediate, Instruction, Memory, Operand, Program, Register
-from ..passes.check import check
-from ..passes.legality import legality, operand_refusal
-from ..rules.facts import Question, form
-from ..targets.target import Target, TargetNV50
+from ..targets.target import QueryName, Target, mode_of
+from ..verifier.check import check
+from ..verifier.faults import verifier
+from ..verifier.messages import takes
 from ..vocabulary import DataFile, Modifier, Stage, modifier_words
 from . import Report
 from .findings import finding_data, finding_text
 from .layout import chip_data, citation, source_line, verdict_data, yes_no
 
-_TIMINGS = {"latency": "getLatency", "throughput": "getThroughput", "barrier": "isBarrierRequired"}
+_TIMINGS: dict[str, QueryName] = {
+    "latency": "getLatency",
+    "throughput": "getThroughput",
+    "barrier": "isBarrierRequired",
+}
 
 
 def instruction_report(insn: Instruction, target: Target, stage: Stage | None, threads: int | None) -> Report:
     findings = check(Program([Block([insn])], stage), target, threads)
     legal = not any(finding.severity == "error" for finding in findings)
-    mode = form(Question(target._book.rows[insn.op], insn._shape)) if isinstance(target, TargetNV50) else None
+    mode = mode_of(target, insn)
     sources = [_alternatives(insn, slot, target, stage) for slot in range(len(insn.sources))]
     timings = {name: target.explain(query, insn) for name, query in _TIMINGS.items()}
 
@@ -51,20 +55,18 @@ def instruction_report(insn: Instruction, target: Target, stage: Stage | None, t
 
 
 def _alternatives(insn: Instruction, slot: int, target: Target, stage: Stage | None) -> dict[str, Any]:
-    source = insn.sources[slot]
+    source, rules = insn.sources[slot], verifier(target, stage, False)
     if isinstance(source, Register) and source.file is not DataFile.GPR:
         files = [f"{source.file.name.lower()} register"]
-    elif not operand_refusal(insn, slot, Memory(DataFile.MEMORY_LOCAL), target, stage):
+    elif takes(rules, insn, slot, Memory(DataFile.MEMORY_LOCAL)):
         files = ["the address"]
     else:
-        takes = [
-            name for name, o in _samples(insn).items() if not operand_refusal(insn, slot, o, target, stage)
-        ]
-        lesser = {"zero", "short immediate"} if "any immediate" in takes else set()
-        files = ["register", *[name for name in takes if name not in lesser]]
+        taken = [name for name, o in _samples(insn).items() if takes(rules, insn, slot, o)]
+        lesser = {"zero", "short immediate"} if "any immediate" in taken else set()
+        files = ["register", *[name for name in taken if name not in lesser]]
 
     def takes_modifier(modifier: Modifier) -> bool:
-        refusals = legality(target, stage).refusals(insn.with_source(slot, source.with_modifiers(modifier)))
+        refusals = rules.errors(insn.with_source(slot, source.with_modifiers(modifier)))
         return not any(refusal.kind == "modifier" and refusal.slot == slot for refusal in refusals)
 
     return {

@@ -7,6 +7,7 @@ from html import escape
 from typing import Any, NamedTuple
 
 from ..ir import Program
+from ..ir.instruction import with_control
 from ..scheduler.cycles import Issue, count_cycles, timeline
 from ..targets.target import Target
 from .layout import table
@@ -30,7 +31,7 @@ class Timeline(NamedTuple):
 
 
 def _bare(issue: Issue) -> str:
-    return str(issue.instruction._with_control(None))
+    return str(with_control(issue.instruction, None))
 
 
 def timeline_text(line: Timeline) -> str:

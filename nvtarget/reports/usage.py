@@ -6,9 +6,9 @@ from typing import Any
 
 from ..ir import Program
 from ..ir.operands import REGISTER_LETTERS
-from ..passes.check import register_budget
 from ..passes.resources import Resource, Resources, resources
-from ..targets.target import Target
+from ..targets.budgets import register_budget
+from ..targets.target import Target, rulebook
 from ..vocabulary import DataFile, DataType
 from . import Report
 from .findings import location_data
@@ -64,14 +64,16 @@ def _registers(used: Resources, target: Target, threads: int) -> dict[str, dict[
     named = [
         register
         for register in used.registers_read | used.registers_written
-        if not register.virtual and not target._book.is_constant(register, register in used.registers_written)
+        if not register.virtual
+        and not rulebook(target).is_constant(register, register in used.registers_written)
     ]
     return {
         _REGISTER_NOUNS.get(file, file.value): {
             "used": max([register.number + 1 for register in named if register.file is file], default=0),
-            "budget": register_budget(target, file, threads),
+            "budget": register_budget(rulebook(target), file, threads).answer,
         }
         for file in REGISTER_LETTERS
+        if file is not DataFile.BARRIER
     }
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import attrs
 
 from ..errors import NvtargetError, nearest, quoted
-from .nodes import Node, Reader, as_number
+from ..tablefile import Node, Reader, as_number
 
 
 @attrs.frozen

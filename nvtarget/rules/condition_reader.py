@@ -3,19 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from copy import copy
 from math import inf
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 from ..errors import NvtargetError, nearest, quoted
-from .conditions import SHAPE, AnyBits, AnyOf, AnySource, Condition, Matcher, Next, OneOf, Test, Within
-from .facts import FACTS, OPERAND_FACTS, OPERANDS, Domain, Fact
-from .lists import INSTRUCTION_WORDS
-from .nodes import Node, Reader, as_number
+from ..tablefile import Node, Reader, as_number
+from .conditions import AnyBits, AnyOf, AnySource, Condition, Matcher, Next, OneOf, Test, Within
+from .facts import CLASSES, FILES, MODIFIERS, OPERAND_FACTS, OPS, STAGES, TYPES, YES_NO, Domain, Fact
+from .lists import FACTS
+from .lists.kinds import INSN
+from .questions import OPERANDS
 
 T = TypeVar("T")
 
 CONDITION_WORDS = frozenset([*FACTS, *OPERANDS, "any_src", "next", "is"])
 _VALUE_NAMES = {name: True for fact in FACTS.values() if fact.domain for name in fact.domain.names}
+_VALUE_NAMES |= {name: True for fact in OPERAND_FACTS.values() if fact.domain for name in fact.domain.names}
+# No group can take these names. It can hide any other value, so that a new fact breaks no overlay.
+_RESERVED = {name for d in (OPS, TYPES, CLASSES, FILES, STAGES, MODIFIERS, YES_NO) for name in d.names}
+_INSTRUCTION_WORDS = INSN.split()
 
 
 class Term(NamedTuple):
@@ -35,15 +42,24 @@ class ConditionReader(Reader):
     def define(self, groups: Node | None, terms: Node | None) -> None:
         """Take in a file's names. They hide earlier ones, but rules that were already read do not change."""
         for name, node in self.mapping(groups).items():
-            if name.lower() in _VALUE_NAMES:
+            if name.lower() in _RESERVED:
                 self.complain(node.key, f"a group cannot have the name of a value: {quoted(name)}")
                 continue
-            members = [item for item in self.items(node) if self.choice(item, _VALUE_NAMES, "name")]
-            self._name(self._groups, node, [str(member.value).lower() for member in members])
+            known = _VALUE_NAMES | self._groups
+            words = [str(item.value).lower() for item in self.items(node) if self.choice(item, known, "name")]
+            self._name(
+                self._groups, node, [name for word in words for name in self._groups.get(word, [word])]
+            )
         for node in self.mapping(terms).values():
             alternatives = [self.mapping(item, CONDITION_WORDS - {"is"}) for item in self.items(node)]
             conditions = tuple(self.conditions(entries, CONDITION_WORDS) for entries in alternatives)
             self._name(self._terms, node, Term(conditions, frozenset().union(*alternatives)))
+
+    def scoped(self) -> Self:
+        """A reader for a file whose own names no other file is to see."""
+        reader = copy(self)
+        reader._groups, reader._terms = dict(self._groups), dict(self._terms)
+        return reader
 
     def _name(self, names: dict[str, T], node: Node, meaning: T) -> None:
         name = str(node.key.value).lower()
@@ -72,7 +88,7 @@ class ConditionReader(Reader):
             elif word == "next":
                 new = self._next(node)
             elif word in FACTS:
-                new = [Test("", word, self._matcher(node, FACTS[word]))]
+                new = [Test("", word, FACTS[word], self._matcher(node, FACTS[word]))]
             else:
                 tests = self._operand(word, node)
                 new = [AnySource(tuple(tests))] if word == "any_src" else [*tests]
@@ -97,9 +113,7 @@ class ConditionReader(Reader):
         return [AnyOf(tuple(alternatives), negated)]
 
     def _next(self, node: Node) -> list[Condition]:
-        conditions = self.conditions(self.mapping(node, [*INSTRUCTION_WORDS, "is"]), INSTRUCTION_WORDS)
-        if any(condition.needs != SHAPE for condition in conditions):
-            self.complain(node, "the offsets and bits of the next instruction cannot be tested")
+        conditions = self.conditions(self.mapping(node, [*_INSTRUCTION_WORDS, "is"]), _INSTRUCTION_WORDS)
         return [Next(conditions)]
 
     def _operand(self, operand: str, node: Node) -> list[Test]:
@@ -107,8 +121,8 @@ class ConditionReader(Reader):
         faults = len(self.faults)
         for name, matcher in self.mapping(node, OPERAND_FACTS).items():
             fact = OPERAND_FACTS[name]
-            implied = [Test(operand, "file", OneOf(fact.number_of))] if fact.number_of else []
-            for test in (*implied, Test(operand, name, self._matcher(matcher, fact))):
+            implied = [Test(operand, "file", OPERAND_FACTS["file"], OneOf(fact.files))] if fact.files else []
+            for test in (*implied, Test(operand, name, fact, self._matcher(matcher, fact))):
                 if not _merge(tests, test) and len(self.faults) == faults:
                     self.complain(matcher, f"this can never hold: no operand of that kind has this `{name}`")
         if not tests and len(self.faults) == faults:
@@ -141,7 +155,9 @@ class ConditionReader(Reader):
             word = self.text(item).lower()
             members = self._groups.get(word, [word])
             self._unused_redefinitions.pop(word, None)
-            if word == "all":
+            if domain.open:
+                values.add(word.upper())
+            elif word == "all":
                 values |= set(domain.labels)
             elif all(member in domain.names for member in members):
                 values |= {domain.names[member] for member in members}

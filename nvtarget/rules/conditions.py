@@ -1,15 +1,22 @@
-"""Rules, the conditions that they are made of, and the matchers in those."""
+"""The conditions that rules are made of, and the matchers in those.
+
+To `bind` a condition is to put a question to it. That gives True or False, or else a `Number`: the test
+that is left for when the numbers are known.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable, Iterator
+from functools import reduce
 from math import inf
 from typing import Any, NamedTuple
 
-from ..errors import Location
-from .facts import FACTS, OPERAND_FACTS, Fact, Numbers, Question, see
+from .facts import Fact
+from .plans import OTHER_NUMBERS, Number
+from .questions import Question, operand_view, slot_view
 
-# What a condition needs besides the question: nothing, the number of `value`, or the instruction's numbers.
-SHAPE, VALUE, INSTRUCTION = range(3)
+Bound = bool | Number
+Getter = Callable[[Any, Any], Any]
 
 
 class OneOf(NamedTuple):
@@ -18,11 +25,24 @@ class OneOf(NamedTuple):
     values: frozenset[Any]
     negated: bool = False
 
+    def test(self, get: Getter) -> Getter:
+        values = self.values
+        return get if values == {True} else lambda insn, other: get(insn, other) in values
+
 
 class Within(NamedTuple):
     """Inclusive ranges, in order and apart."""
 
     ranges: tuple[tuple[float, float], ...]
+
+    def test(self, get: Getter) -> Getter:
+        if len(ranges := self.ranges) == 1:
+            ((low, high),) = ranges
+            return lambda insn, other: low <= get(insn, other) <= high
+        if len(gaps := self.complement().ranges) == 1:
+            ((low, high),) = gaps
+            return lambda insn, other: not low <= get(insn, other) <= high
+        return lambda insn, other: any(low <= get(insn, other) <= high for low, high in ranges)
 
     def complement(self) -> Within:
         lows = [-inf, *[high + 1 for _, high in self.ranges]]
@@ -38,8 +58,42 @@ class AnyBits(NamedTuple):
     mask: int
     negated: bool = False
 
+    def test(self, get: Getter) -> Getter:
+        mask, negated = self
+        return lambda insn, other: (not get(insn, other) & mask) is negated
+
 
 Matcher = OneOf | Within | AnyBits
+
+
+def both(bounds: Iterable[Bound]) -> Bound:
+    tests = []
+    for bound in bounds:
+        if bound is False:
+            return False
+        if bound is not True:
+            tests.append(bound)
+    return reduce(_and, tests) if tests else True
+
+
+def _and(first: Number, second: Number) -> Number:
+    a, b = first.get, second.get
+    return Number(lambda insn, other: a(insn, other) and b(insn, other), first.reads | second.reads)
+
+
+def _either(bounds: Iterable[Bound]) -> Bound:
+    tests = []
+    for bound in bounds:
+        if bound is True:
+            return True
+        if bound is not False:
+            tests.append(bound)
+    return reduce(_or, tests) if tests else False
+
+
+def _or(first: Number, second: Number) -> Number:
+    a, b = first.get, second.get
+    return Number(lambda insn, other: a(insn, other) or b(insn, other), first.reads | second.reads)
 
 
 class Test(NamedTuple):
@@ -47,34 +101,25 @@ class Test(NamedTuple):
 
     operand: str
     name: str
+    fact: Fact
     matcher: Matcher
 
-    @property
-    def fact(self) -> Fact:
-        return (OPERAND_FACTS if self.operand else FACTS)[self.name]
+    def bind(self, question: Question) -> Bound:
+        return self.of(operand_view(self.operand, question) if self.operand else question)
 
-    @property
-    def needs(self) -> int:
-        return SHAPE if not self.fact.number_of else VALUE if self.operand == "value" else INSTRUCTION
-
-    def holds(self, question: Question, numbers: Numbers) -> bool:
-        return self.matches(see(self.operand, question, numbers) if self.operand else question)
-
-    def matches(self, subject: object) -> bool:
+    def of(self, subject: object) -> Bound:
         """An absent operand or fact matches nothing, not even a negation."""
-        fact, matcher = self.fact, self.matcher
+        _, _, fact, matcher = self
         value = None if subject is None else fact.get(subject)
         if value is None:
             return False
-        if isinstance(matcher, OneOf):
-            return (
-                matcher.values.isdisjoint(value) is matcher.negated
-                if fact.several
-                else value in matcher.values
-            )
-        if isinstance(matcher, AnyBits):
-            return (not int(value) & matcher.mask) is matcher.negated
-        return any(low <= value <= high for low, high in matcher.ranges)
+        if value.__class__ is Number:
+            return Number(matcher.test(value.get), value.reads)
+        if not isinstance(matcher, OneOf):
+            return bool(matcher.test(lambda insn, other: value)(None, None))
+        return (
+            matcher.values.isdisjoint(value) is matcher.negated if fact.several else value in matcher.values
+        )
 
     def meet(self, other: Condition) -> Test | None:
         """The test that holds where both do, if they are about the same fact and one matcher can say it."""
@@ -88,20 +133,21 @@ class Test(NamedTuple):
         return None
 
     def __str__(self) -> str:
-        matcher = self.matcher
+        matcher, domain = self.matcher, self.fact.domain
         if isinstance(matcher, AnyBits):
             negated, words = matcher.negated, [f"any_bits {matcher.mask:#x}"]
         elif isinstance(matcher, Within):
             negated = len(matcher.complement().ranges) == len(matcher.ranges) - 1 > 0
             words = [_range_text(*r) for r in (matcher.complement() if negated else matcher).ranges]
+        elif domain is None or domain.open:
+            negated, words = matcher.negated, sorted(matcher.values)
         else:
-            assert self.fact.domain
-            labels = self.fact.domain.labels
-            flip = not self.fact.several and len(labels) / 2 < len(matcher.values) < len(labels)
+            flip = not self.fact.several and len(domain.labels) / 2 < len(matcher.values) < len(domain.labels)
             negated = matcher.negated or flip
-            words = [label for value, label in labels.items() if (value in matcher.values) != flip]
+            words = [label for value, label in domain.labels.items() if (value in matcher.values) != flip]
         subject = f"{self.operand}.{self.name}" if self.operand else self.name
-        return f"{subject} {'not ' * negated}{words[0] if len(words) == 1 else '[' + ', '.join(words) + ']'}"
+        values = words[0] if len(words) == 1 else f"[{', '.join(words)}]"
+        return f"{subject} not {values}" if negated else f"{subject} {values}"
 
 
 def _range_text(low: float, high: float) -> str:
@@ -114,14 +160,11 @@ class AnySource(NamedTuple):
 
     tests: tuple[Test, ...]
 
-    @property
-    def needs(self) -> int:
-        return max([test.needs for test in self.tests], default=SHAPE)
-
-    def holds(self, question: Question, numbers: Numbers) -> bool:
-        assert question.insn
-        sources = [see(slot, question, numbers) for slot in range(len(question.insn.sources))]
-        return any(all(test.matches(source) for test in self.tests) for source in sources)
+    def bind(self, question: Question) -> Bound:
+        views = (
+            [slot_view(question, slot) for slot in range(len(question.insn.sources))] if question.insn else []
+        )
+        return _either(both(test.of(view) for test in self.tests) for view in views)
 
     def __str__(self) -> str:
         return f"any_src ({describe(self.tests).replace('any_src.', '')})"
@@ -132,13 +175,12 @@ class Next(NamedTuple):
 
     conditions: tuple[Condition, ...]
 
-    @property
-    def needs(self) -> int:
-        return SHAPE
-
-    def holds(self, question: Question, numbers: Numbers) -> bool:
+    def bind(self, question: Question) -> Bound:
         assert question.next
-        return all(condition.holds(question.next, Numbers()) for condition in self.conditions)
+        bound = bind_all(self.conditions, question.next._replace(constants=question.constants))
+        if isinstance(bound, bool):
+            return bound
+        return Number(lambda insn, next: bound.get(next, None), frozenset([OTHER_NUMBERS]))
 
     def __str__(self) -> str:
         return f"next ({describe(self.conditions)})"
@@ -150,28 +192,38 @@ class AnyOf(NamedTuple):
     alternatives: tuple[tuple[Condition, ...], ...]
     negated: bool
 
-    @property
-    def needs(self) -> int:
-        return max([c.needs for alternative in self.alternatives for c in alternative], default=SHAPE)
-
-    def holds(self, question: Question, numbers: Numbers) -> bool:
-        return self.negated != any(all(c.holds(question, numbers) for c in a) for a in self.alternatives)
+    def bind(self, question: Question) -> Bound:
+        bound = _either(bind_all(alternative, question) for alternative in self.alternatives)
+        if not self.negated:
+            return bound
+        if isinstance(bound, bool):
+            return not bound
+        return Number(lambda insn, other: not bound.get(insn, other), bound.reads)
 
     def __str__(self) -> str:
-        return f"{'not ' * self.negated}({' or '.join(map(describe, self.alternatives))})"
+        either = f"({' or '.join(map(describe, self.alternatives))})"
+        return f"not {either}" if self.negated else either
 
 
 Condition = Test | AnySource | Next | AnyOf
+
+
+def bind_all(conditions: tuple[Condition, ...], question: Question) -> Bound:
+    return both(condition.bind(question) for condition in conditions)
 
 
 def describe(conditions: tuple[Condition, ...]) -> str:
     return " and ".join(map(str, conditions)) or "always"
 
 
-def tests_stage(condition: Condition) -> bool:
-    if isinstance(condition, AnyOf):
-        return any(tests_stage(inner) for alternative in condition.alternatives for inner in alternative)
-    return condition[:2] == ("", "stage")
+def words_tested(conditions: tuple[Condition, ...]) -> Iterator[str]:
+    """The operands, and the facts of the question, that the conditions look at."""
+    for condition in conditions:
+        if isinstance(condition, AnyOf):
+            for alternative in condition.alternatives:
+                yield from words_tested(alternative)
+        elif isinstance(condition, Test):
+            yield condition.operand or condition.name
 
 
 def implies(premises: tuple[Condition, ...], conclusions: tuple[Condition, ...]) -> bool:
@@ -185,14 +237,3 @@ def _follows(premises: tuple[Condition, ...], conclusion: Condition) -> bool:
     if isinstance(conclusion, AnyOf) and not conclusion.negated:
         return conclusion in premises or any(implies(premises, a) for a in conclusion.alternatives)
     return conclusion in premises
-
-
-class Rule(NamedTuple):
-    """On these chips, if all the conditions hold, this is the answer."""
-
-    name: str
-    why: str
-    answer: Any
-    conditions: tuple[Condition, ...]
-    chips: frozenset[int]
-    location: Location

@@ -1,7 +1,6 @@
-"""What a rule can know: the question put to it, and the facts that follow from the question.
+"""What a rule can know: the facts of a question and of its operands.
 
-A question holds shapes, never numbers, and is the key under which its answer is kept. The few facts that
-need an offset or an immediate get them separately, as `Numbers`. So no cache can hide a fact from a rule.
+A fact gives its value, None if it has none there, or a `Number` if shapes do not settle it.
 """
 
 from __future__ import annotations
@@ -11,79 +10,40 @@ from enum import Enum
 from itertools import product
 from typing import Any, NamedTuple
 
-from ..ir import Immediate, Instruction, Memory, Operand
-from ..ir.operands import MEMORY_LETTERS, PLAIN
+from ..ir import Instruction, Memory, Register
+from ..ir.operands import MEMORY_LETTERS, PLAIN, registers_in, whole_registers
 from ..ir.shape import OperandShape, Shape
-from ..ir.syntax import NUMBERED_SUBOP, SCALAR_TEXTURE_OPS, SUBOP_WORDS
-from ..vocabulary import DataFile, DataType, Modifier, Op, OpClass, Stage, SystemValue, modifier_words
-from .matrix import TRAITS, Row
-
-
-class Question(NamedTuple):
-    """Each query fills in the parts that it has."""
-
-    row: Row | None = None
-    insn: Shape | None = None
-    slot: int | None = None
-    value: OperandShape | None = None
-    size: int | None = None
-    stage: Stage | None = None
-    mod: Modifier | None = None
-    dtype: DataType | None = None
-    file: DataFile | None = None
-    next: Question | None = None
-    # Facts that the asker has worked out, as (name, value).
-    given: tuple[tuple[str, object], ...] = ()
-
-
-class Numbers(NamedTuple):
-    insn: Instruction | None = None
-    value: int | None = None
-    # What insnCanLoadOffset would add to the offset of the source in question.
-    delta: int = 0
-
-
-def number_of(operand: Operand, source_type: DataType) -> int | None:
-    """An operand's offset, or its bits."""
-    if isinstance(operand, Immediate):
-        return operand.bits(source_type)
-    return operand.offset if isinstance(operand, Memory) else None
-
-
-class Seen(NamedTuple):
-    """An operand as a rule sees it."""
-
-    shape: OperandShape
-    slot: int
-    size: int
-    number: Any
-
-
-def see(name: str | int, question: Any, numbers: Numbers) -> Seen | None:
-    """The operand of this name, or the source of this index, if there is one."""
-    if name == "value":
-        return Seen(question.value, question.slot, question.size, numbers.value)
-    shape, insn, is_result = question.insn, numbers.insn, name == "dst0"
-    slot = name if isinstance(name, int) else question.slot if name == "here" else int(name[-1])
-    shapes, type = (shape.results, shape.type) if is_result else (shape.sources, shape.source_type)
-    if slot >= len(shapes):
-        return None
-    number = number_of((insn.results if is_result else insn.sources)[slot], type) if insn else None
-    if number is not None and name == "here":
-        number += numbers.delta
-    return Seen(shapes[slot], slot, type.size, number)
-
-
-OPERANDS = ["value", "here", "src0", "src1", "src2", "dst0"]
+from ..ops import SCALAR_TEXTURE_OPS, SUBOP_WORDS, TEXTURE_TARGETS, Effect, Leaves, Parameter, Role
+from ..vocabulary import (
+    Condition,
+    DataFile,
+    DataType,
+    Op,
+    OpClass,
+    Rounding,
+    Stage,
+    SystemValue,
+    modifier_words,
+)
+from .matrix import TRAITS
+from .plans import OTHER_NUMBERS, Number
+from .questions import OperandView
 
 
 class Domain:
-    """The values that a fact can have. A table may write any of a value's names, in any case."""
+    """The values that a fact can have. A table may write any of a value's names, in any case.
+
+    An open domain takes any word, as the value in capitals.
+    """
 
     def __init__(
-        self, what: str, labels: Mapping[Any, str], aliases: Mapping[str, Any] | None = None
+        self,
+        what: str,
+        labels: Mapping[Any, str],
+        aliases: Mapping[str, Any] | None = None,
+        open: bool = False,
     ) -> None:
-        self.what, self.labels = what, labels
+        self.what, self.labels, self.open = what, labels, open
         self.names = {label.lower(): value for value, label in labels.items()} | dict(aliases or {})
 
     @classmethod
@@ -91,7 +51,7 @@ class Domain:
         return cls(what, {word: word for word in words})
 
     @classmethod
-    def of_enum(cls, what: str, kind: type[Enum], prefix: str, *, capitals: bool) -> Domain:
+    def of_enum(cls, what: str, kind: type[Enum], prefix: str = "", *, capitals: bool = False) -> Domain:
         names = {name.lower(): m for m in kind for name in (m.value, m.name, prefix + m.name)}
         return cls(what, {m: m.name if capitals else m.value for m in kind}, names)
 
@@ -100,13 +60,18 @@ YES_NO = Domain("answer", {True: "yes", False: "no"}, {"true": True, "false": Fa
 OPS = Domain.of_enum("op", Op, "OP_", capitals=True)
 OPS.names |= SCALAR_TEXTURE_OPS
 TYPES = Domain.of_enum("type", DataType, "TYPE_", capitals=True)
-CLASSES = Domain.of_enum("class", OpClass, "OPCLASS_", capitals=False)
-FILES = Domain.of_enum("file", DataFile, "FILE_", capitals=False)
-STAGES = Domain.of_enum("stage", Stage, "", capitals=False)
-SYSTEM_VALUES = Domain.of_enum("system value", SystemValue, "SV_", capitals=False)
-_MODIFIERS = Domain.of_words("modifier", modifier_words(~PLAIN))
+CLASSES = Domain.of_enum("class", OpClass, "OPCLASS_")
+FILES = Domain.of_enum("file", DataFile, "FILE_")
+STAGES = Domain.of_enum("stage", Stage)
+SYSTEM_VALUES = Domain.of_enum("system value", SystemValue, "SV_")
+MODIFIERS = Domain.of_words("modifier", modifier_words(~PLAIN))
 _SUBOPS = Domain.of_words("sub-op", [*sorted(SUBOP_WORDS - {"h0", "h1"}), "h1_src0", "h1_src1"])
-_FORMS = Domain.of_words("form", map("".join, product("raci", repeat=3)))
+_MODES = Domain.of_words("form", map("".join, product("raci", repeat=3)))
+_MASKS = Domain.of_words("mask", map("".join, product("r_", "g_", "b_", "a_")))
+_ROUNDINGS = Domain.of_words("rounding", ["none", *[rounding.value for rounding in Rounding]])
+_CONDITIONS = Domain.of_words("condition", ["none", *[condition.value for condition in Condition]])
+_COUNTS = Domain.of_words("count", ["few", "right", "many"])
+_TEXTURES = Domain.of_words("texture", ["none", "vector", "scalar"])
 
 
 class Fact(NamedTuple):
@@ -116,11 +81,34 @@ class Fact(NamedTuple):
     domain: Domain | None = None
     # A set of values, which matches if any of them does.
     several: bool = False
-    # For a fact that comes from an operand's number: the files that have it.
-    number_of: frozenset[DataFile] = frozenset()
+    # The files of the operands that have this fact, if only some do.
+    files: frozenset[DataFile] = frozenset()
 
 
-_FORM_LETTERS = {
+def given(name: str, domain: Domain | None = None, several: bool = False) -> Fact:
+    """A fact that the asker works out."""
+    return Fact(lambda question: dict(question.given).get(name), domain, several)
+
+
+def _of_op(get: Callable[[Any], Any], domain: Domain, several: bool = False) -> Fact:
+    return Fact(lambda question: question.row and get(question.row), domain, several)
+
+
+def _of_shape(get: Callable[[Shape], Any], domain: Domain | None = None, several: bool = False) -> Fact:
+    return Fact(lambda question: question.insn and get(question.insn), domain, several)
+
+
+def _number(get: Callable[[Any, Any], Any]) -> Number:
+    return Number(get, frozenset([OTHER_NUMBERS]))
+
+
+def _word(member: Enum | None) -> str:
+    return "none" if member is None else str(member.value)
+
+
+# --- The instruction
+
+_MODE_LETTERS = {
     DataFile.SHADER_INPUT: "a",
     DataFile.MEMORY_SHARED: "a",
     DataFile.MEMORY_CONST: "c",
@@ -128,12 +116,12 @@ _FORM_LETTERS = {
 }
 
 
-def form(question: Any) -> str:
-    """A letter for each source in the matrix, with the value in its place if there is one."""
+def encoding_mode(question: Any) -> str:
+    """A letter for each source in the matrix, with the offered operand in its place if there is one."""
     sources = list(question.insn.sources)
-    if question.value:
-        sources[question.slot] = question.value
-    letters = [_FORM_LETTERS.get(source.file, "r") for source in sources[: len(question.row.info.sources)]]
+    if question.offer:
+        sources[question.slot] = question.offer.shape
+    letters = [_MODE_LETTERS.get(source.file, "r") for source in sources[: len(question.row.info.sources)]]
     return "".join(letters[:3]).ljust(3, "r")
 
 
@@ -142,17 +130,11 @@ def _listed(question: Any) -> bool:
     if question.slot >= len(sources):
         return False
     files, modifiers = sources[question.slot]
-    return question.value.file in files if question.value else question.mod in modifiers
+    return question.offer.shape.file in files if question.offer else dict(question.given)["mod"] in modifiers
 
 
-def _subops(question: Any) -> list[str]:
-    words = question.insn.subops
-    halves = [word for word in words if word in ("h0", "h1")]
-    return [*words, *[f"{half}_src{slot}" for slot, half in enumerate(halves)]]
-
-
-def _subop_number(question: Any) -> int:
-    return next((int(m[1]) for m in map(NUMBERED_SUBOP.fullmatch, question.insn.subops) if m), 0)
+def _asked_modifiers(question: Any) -> list[str]:
+    return modifier_words(dict(question.given)["mod"])
 
 
 def _same_file(question: Any) -> bool:
@@ -164,60 +146,236 @@ def _has_flags(operands: tuple[OperandShape, ...]) -> bool:
     return any(operand.file is DataFile.FLAGS for operand in operands)
 
 
-def _element(operand: Seen) -> float:
-    if not operand.size:
-        return float(operand.number and operand.number * float("inf"))
-    return -float(-operand.number // operand.size)
+def _counted(roles: tuple[Role, ...]) -> int:
+    return len(roles) - roles.count(Role.CARRY)
 
 
-def _given(name: str, domain: Domain | None = None) -> Fact:
-    return Fact(lambda question: dict(question.given)[name], domain)
+def _against(parameters: tuple[Parameter, ...], roles: tuple[Role, ...]) -> str:
+    if _counted(roles) < sum(not parameter.optional for parameter in parameters):
+        return "few"
+    return "many" if _counted(roles) > len(parameters) and not any(p.repeats for p in parameters) else "right"
+
+
+def _registers(operands: Iterable[OperandShape]) -> int:
+    return sum(operand.count or 1 for operand in operands if operand.file is DataFile.GPR or operand.zero)
+
+
+def _mask_letters(shape: Shape) -> int | None:
+    return None if not (shape.texture and shape.texture.mask) else 4 - shape.texture.mask.count("_")
+
+
+def _spare_results(shape: Shape) -> int | None:
+    letters = _mask_letters(shape)
+    return None if letters is None else _registers(shape.results) - letters
+
+
+def _spare_coordinates(shape: Shape) -> int | None:
+    target = shape.texture and TEXTURE_TARGETS[shape.texture.target]
+    return target and _registers(shape.sources) - target.coordinates - target.layer - target.depth
+
+
+def _same_register(shape: Shape, slot: int) -> Number | bool:
+    """Whether the result starts at the same allocated register as a source."""
+    if not shape.results or slot >= len(shape.sources):
+        return False
+    result, source = shape.results[0], shape.sources[slot]
+    if not result.count or result.file is not source.file or result.virtual or source.virtual:
+        return False
+
+    def same(insn: Any, _: object) -> bool:
+        result, source = insn.results[0], insn.sources[slot]
+        return bool(result.number == source.number and result.half == source.half)
+
+    return _number(same)
+
+
+def _overwrites_index(insn: Instruction, _: object) -> bool:
+    indexes = [
+        index for source in insn.sources if isinstance(source, Memory) for index in registers_in(source)
+    ]
+    return any(not insn.writes.isdisjoint(whole_registers(index)) for index in indexes)
+
+
+def _dependent(insn: Instruction, next: Instruction) -> bool:
+    written = insn.writes
+    return not (written.isdisjoint(next.reads) and written.isdisjoint(next.writes))
+
+
+def _texture_slot(name: str) -> Fact:
+    return _of_shape(lambda s: s.texture and _number(lambda insn, _: getattr(insn.texture, name) or 0))
 
 
 OP_FACTS = {
-    "op": Fact(lambda q: q.row.info.op, OPS),
-    "class": Fact(lambda q: q.row.info.op_class, CLASSES),
-    "trait": Fact(lambda q: q.row.traits, Domain.of_words("trait", TRAITS), several=True),
+    "op": _of_op(lambda row: row.info.op, OPS),
+    "class": _of_op(lambda row: row.info.op_class, CLASSES),
+    "trait": _of_op(lambda row: row.traits, Domain.of_words("trait", TRAITS), several=True),
 }
 INSTRUCTION_FACTS = {
-    "dtype": Fact(lambda q: q.insn.type if q.insn else q.dtype, TYPES),
-    "stype": Fact(lambda q: q.insn.source_type, TYPES),
-    "subop": Fact(_subops, _SUBOPS, several=True),
-    "subop_number": Fact(_subop_number),
-    "saturate": Fact(lambda q: q.insn.saturate, YES_NO),
-    "predicated": Fact(lambda q: q.insn.guarded, YES_NO),
-    "join": Fact(lambda q: q.insn.join, YES_NO),
-    "sets_flags": Fact(lambda q: _has_flags(q.insn.results), YES_NO),
-    "reads_flags": Fact(lambda q: _has_flags(q.insn.sources), YES_NO),
-    "missing_sources": Fact(lambda q: len(q.insn.sources) < len(q.row.info.sources), YES_NO),
+    "dtype": Fact(lambda q: q.insn.type if q.insn else dict(q.given).get("dtype"), TYPES),
+    "stype": _of_shape(lambda s: s.source_type, TYPES),
+    "subop": _of_shape(lambda s: s.subops, _SUBOPS, several=True),
+    "subop_number": _of_shape(lambda s: s.subop_number),
+    "saturate": _of_shape(lambda s: s.attributes.saturate, YES_NO),
+    "rounding": _of_shape(lambda s: _word(s.attributes.rounding), _ROUNDINGS),
+    "comparison": _of_shape(lambda s: _word(s.attributes.comparison), _CONDITIONS),
+    "flushes": _of_shape(lambda s: s.attributes.ftz or s.attributes.dnz, YES_NO),
+    "scale": _of_shape(lambda s: s.attributes.post_multiply),
+    "predicated": _of_shape(lambda s: s.guard is not None, YES_NO),
+    "guard_condition": _of_shape(lambda s: _word(s.attributes.guard_condition), _CONDITIONS),
+    "join": _of_shape(lambda s: s.attributes.join, YES_NO),
+    "exit": _of_shape(lambda s: s.attributes.exit, YES_NO),
+    "has_target": _of_shape(lambda s: s.has_target, YES_NO),
+    "coded": _of_shape(lambda s: _number(lambda insn, _: insn.control is not None), YES_NO),
+    "effect": _of_shape(lambda s: s.effect, Domain.of_enum("effect", Effect)),
+    "leaves": _of_shape(lambda s: s.leaves, Domain.of_enum("way to leave", Leaves)),
+    "lanes": _of_shape(lambda s: s.signature.reads_other_lanes, YES_NO),
+    "sets_flags": _of_shape(lambda s: _has_flags(s.results), YES_NO),
+    "reads_flags": _of_shape(lambda s: _has_flags(s.sources), YES_NO),
+    "missing_sources": Fact(lambda q: q.insn and len(q.insn.sources) < len(q.row.info.sources), YES_NO),
+    "results": _of_shape(lambda s: _against(s.signature.results, s.result_roles), _COUNTS),
+    "sources": _of_shape(lambda s: _against(s.signature.sources, s.source_roles), _COUNTS),
+    "result_count": _of_shape(lambda s: _counted(s.result_roles)),
+    "source_count": _of_shape(lambda s: _counted(s.source_roles)),
+    "tied": _of_shape(lambda s: _same_register(s, 2), YES_NO),
+    "in_place": _of_shape(lambda s: _same_register(s, 0), YES_NO),
+    "overwrites_index": _of_shape(lambda s: _number(_overwrites_index), YES_NO),
+    "texture": _of_shape(
+        lambda s: "none" if not s.texture else ("vector", "scalar")[s.texture.scalar], _TEXTURES
+    ),
+    "mask": _of_shape(lambda s: s.texture and s.texture.mask, _MASKS),
+    "spare_results": _of_shape(_spare_results),
+    "spare_coordinates": _of_shape(_spare_coordinates),
+    "resource": _texture_slot("resource"),
+    "sampler": _texture_slot("sampler"),
 }
-FACTS = {
+QUESTION_FACTS = {
     **OP_FACTS,
     **INSTRUCTION_FACTS,
     "slot": Fact(lambda q: q.slot),
-    "stage": Fact(lambda q: q.stage, STAGES),
-    "mod": Fact(lambda q: modifier_words(q.mod), _MODIFIERS, several=True),
-    "file": Fact(lambda q: q.file, FILES),
+    "stage": given("stage", STAGES),
+    "mod": Fact(_asked_modifiers, MODIFIERS, several=True),
+    "file": given("file", FILES),
     "listed": Fact(_listed, YES_NO),
-    "form": Fact(form, _FORMS),
+    "form": Fact(encoding_mode, _MODES),
     "same_class": Fact(lambda q: q.row.info.op_class is q.next.row.info.op_class, YES_NO),
     "same_file": Fact(_same_file, YES_NO),
-    "sysval": _given("sysval", SYSTEM_VALUES),
-    **{name: _given(name, YES_NO) for name in ("dependent", "tied", "barrier", "written")},
-    **{name: _given(name) for name in ("index", "exponent", "count", "latency", "builtin")},
+    "dependent": Fact(lambda q: _number(_dependent), YES_NO),
+    "sysval": given("sysval", SYSTEM_VALUES),
+    **{name: given(name, YES_NO) for name in ("written", "finished")},
+    **{name: given(name) for name in ("index", "exponent", "count")},
 }
+
+# --- Its operands
+
+
+def _offset(view: OperandView) -> Number:
+    fetch = view.fetch
+    if view.displaced:
+        return _number(lambda insn, delta: fetch(insn, delta).offset + delta)
+    return Number(lambda insn, other: fetch(insn, other).offset, frozenset([view.key]))
+
+
+def _element(view: OperandView) -> Number:
+    (offset, reads), size = _offset(view), view.size
+    if not size:  # Only offset 0 is within any reach.
+        return Number(lambda insn, other: offset(insn, other) << 64, reads)
+    return Number(lambda insn, other: -(-offset(insn, other) // size), reads)
+
+
+def _aligned(view: OperandView) -> Number:
+    (offset, reads), step = _offset(view), 1 << max(view.size - 1, 0).bit_length()
+    return Number(lambda insn, other: not offset(insn, other) % step, reads)
+
+
+def _bank(view: OperandView) -> Number:
+    fetch = view.fetch
+    return Number(lambda insn, other: fetch(insn, other).bank, frozenset([view.key]))
+
+
+def _bits(view: OperandView) -> Number | int:
+    fetch, type = view.fetch, view.type
+    if view.role is None and view.slot is None:
+        type = DataType.U64  # An index.
+    return (
+        0
+        if view.shape.zero
+        else Number(lambda insn, other: fetch(insn, other).bits(type), frozenset([view.key]))
+    )
+
+
+def _signed(view: OperandView) -> Number | int:
+    bits = _bits(view)
+    if isinstance(bits, int):
+        return bits
+    get = bits.get
+    return Number(
+        lambda insn, other: (get(insn, other) + 0x8000_0000 & 0xFFFF_FFFF) - 0x8000_0000, bits.reads
+    )
+
+
+def _register_number(view: OperandView) -> Number | None:
+    fetch = view.fetch
+    if not view.shape.count or view.shape.virtual:
+        return None
+    return _number(lambda insn, other: fetch(insn, other).number)
+
+
+def _constant(view: OperandView) -> Number | bool:
+    fetch, numbers = view.fetch, view.question.constants(view.shape.file)
+    if view.shape.count != 1 or view.shape.virtual or not numbers:
+        return False
+
+    def is_constant(insn: Any, other: Any) -> bool:
+        register: Register = fetch(insn, other)
+        return register.number in numbers
+
+    return _number(is_constant)
+
+
+def _own_type(view: OperandView) -> DataType | None:
+    """The type of this operand, where that differs from the source type."""
+    if view.role is None or view.slot is None:
+        return None
+    insn: Shape = view.question.insn
+    return insn.type if view.is_result else insn.slot_type(view.slot)
+
+
+def _spare_bytes(view: OperandView) -> int | None:
+    type = _own_type(view)
+    if view.shape.file is not DataFile.GPR or not (type and type.size and view.shape.count):
+        return None
+    return (2 if view.shape.half else 4 * view.shape.count) - type.size
+
+
+def _covers_mask(view: OperandView) -> bool | None:
+    letters = _mask_letters(view.question.insn)
+    return None if letters is None else _registers([view.shape]) >= letters
+
 
 _MEMORY, _IMMEDIATE = frozenset(MEMORY_LETTERS), frozenset([DataFile.IMMEDIATE])
 OPERAND_FACTS = {
     "file": Fact(lambda o: o.shape.file, FILES),
     "slot": Fact(lambda o: o.slot),
+    "result": Fact(lambda o: o.is_result, YES_NO),
+    "role": Fact(lambda o: o.role, Domain.of_enum("role", Role)),
+    "type": Fact(_own_type, TYPES),
     "size": Fact(lambda o: o.size),
-    "indirect": Fact(lambda o: o.shape.indirect, YES_NO),
+    "mod": Fact(lambda o: modifier_words(o.shape.modifiers), MODIFIERS, several=True),
     "zero": Fact(lambda o: o.shape.zero, YES_NO),
-    "mod": Fact(lambda o: modifier_words(o.shape.modifiers), _MODIFIERS, several=True),
+    "bits": Fact(_bits, files=_IMMEDIATE),
+    "s32": Fact(_signed, files=_IMMEDIATE),
+    "indirect": Fact(lambda o: bool(o.shape.index or o.shape.second_index), YES_NO),
+    "index": Fact(lambda o: o.shape.index is not None, YES_NO),
+    "offset": Fact(_offset, files=_MEMORY),
+    "element": Fact(_element, files=_MEMORY),
+    "aligned": Fact(_aligned, YES_NO, files=_MEMORY),
+    "bank": Fact(_bank, files=frozenset([DataFile.MEMORY_CONST])),
     "sysval": Fact(lambda o: o.shape.system_value, SYSTEM_VALUES),
-    "offset": Fact(lambda o: o.number, number_of=_MEMORY),
-    "element": Fact(_element, number_of=_MEMORY),
-    "bits": Fact(lambda o: o.number, number_of=_IMMEDIATE),
-    "s32": Fact(lambda o: (o.number + (1 << 31)) % (1 << 32) - (1 << 31), number_of=_IMMEDIATE),
+    "component": Fact(lambda o: o.shape.component),
+    "count": Fact(lambda o: o.shape.count),
+    "half": Fact(lambda o: o.shape.half, YES_NO),
+    "number": Fact(_register_number),
+    "constant": Fact(_constant, YES_NO),
+    "spare": Fact(_spare_bytes),
+    "covers_mask": Fact(_covers_mask, YES_NO),
 }

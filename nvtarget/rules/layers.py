@@ -6,12 +6,14 @@ import re
 from typing import Any, NamedTuple
 
 from ..errors import Location, quoted
+from ..ops import DESCRIPTION_KEYS, OPCODES
+from ..tablefile import Node, TableFile
 from .condition_reader import CONDITION_WORDS, ConditionReader
-from .conditions import AnyOf, Condition, Rule
+from .conditions import AnyOf, Condition
 from .facts import CLASSES, OPS, YES_NO
 from .lists import LISTS
 from .matrix import COLUMNS, SLOT_COLUMNS, TRAITS, Cell
-from .nodes import Node, TableFile
+from .plans import Rule
 
 _FILE_KEYS = frozenset(["format", "extends", "chips", "add_chips", "groups", "terms", "ops", "edit", *LISTS])
 _RULE_KEYS = CONDITION_WORDS | {"rule", "chip", "then", "why"}
@@ -41,7 +43,9 @@ class Layer(NamedTuple):
 
 class LayerReader(ConditionReader):
     def layer(self, file: TableFile) -> Layer:
-        entries = self.document(file, _FILE_KEYS)
+        # Only opcodes.yaml describes ops, and that part of it is read elsewhere.
+        descriptions = DESCRIPTION_KEYS | {"texture_targets"} if file == OPCODES else frozenset()
+        entries = self.document(file, _FILE_KEYS | descriptions)
         scope = self.chips(entries.get("chips"), self.every_chip)
         self.define(entries.get("groups"), entries.get("terms"))
         edits = []
@@ -51,18 +55,20 @@ class LayerReader(ConditionReader):
                 edits += [self._edit(name, item, scope, restated=True) for item in self.items(node)]
         for name, node in self.mapping(entries.get("edit"), LISTS).items():
             edits += [self._edit(name, item, scope, restated=False) for item in self.items(node)]
-        cells = self._cells(entries.get("ops"), scope)
+        cells = self._cells(entries.get("ops"), scope, descriptions)
         self.check_redefinitions()
         return Layer(scope, cells, edits)
 
-    def _cells(self, rows: Node | None, scope: frozenset[int]) -> list[Cell]:
-        cells, seen = [], set()
+    def _cells(self, rows: Node | None, scope: frozenset[int], skipped: frozenset[str]) -> list[Cell]:
+        cells, seen, known = [], set(), skipped.union(COLUMNS)
         for row in self.mapping(rows).values():
             ops = self.values(row.key, OPS)
             if ops and ops in seen:
                 self.complain(row.key, f"duplicate row {quoted(row.key.value)}")
             seen.add(ops)
-            for column, node in self.mapping(row, COLUMNS).items():
+            for column, node in self.mapping(row, known).items():
+                if column in skipped:
+                    continue
                 chips = scope
                 value: Node | None = node
                 if isinstance(node.value, dict):

@@ -9,16 +9,13 @@ from pathlib import Path
 from threading import Lock
 
 from ..errors import Location, NvtargetError, nearest, quoted
+from ..tablefile import MAX_DEPTH, TABLES, Reader, TableError, TableFile
 from .chips import Catalog, Chip
 from .layers import Layer, LayerReader
-from .nodes import MAX_DEPTH, Reader, TableError, TableFile
+from .lists import LISTS
 from .stack import Stack
 
 Overlays = Iterable[str | os.PathLike[str]]
-
-# A wheel carries the tables inside the package; a checkout has them beside it.
-_PACKAGE = Path(__file__).parents[1]
-TABLES = (_PACKAGE if (_PACKAGE / "tables").is_dir() else _PACKAGE.parent) / "tables"
 
 
 def overlay_files(overlays: Overlays) -> tuple[TableFile, ...]:
@@ -70,7 +67,7 @@ def _lineage(path: Path, reader: Reader, heirs: tuple[str, ...] = ()) -> list[Ta
 
 
 class Tables:
-    """The shipped tables under some overlays. With none, a family is read only when a chip needs it."""
+    """The shipped tables under some overlays. What they leave alone is read on first use."""
 
     def __init__(self, overlays: tuple[TableFile, ...]) -> None:
         self.faults: list[NvtargetError] = []
@@ -82,28 +79,42 @@ class Tables:
             self.catalog.add(reader.document(file).get("add_chips"), modelled_only=True)
         self._reader = LayerReader(self.faults, self.catalog.ids_by_name())
         self._layers: dict[TableFile, Layer] = {}
+        self._topics: dict[str, Layer] = {}
         self._stacks: dict[str, Stack] = {}
         self._lock = Lock()
         if overlays:
             # Every family, so that an overlay's faults show whichever chip is asked for.
             self._build({self.catalog.family(chip).table: None for chip in self.catalog.modelled}, overlays)
 
-    def stack(self, chip: Chip) -> Stack:
+    def stack(self, chip: Chip, topic: str = "") -> Stack:
         table = self.catalog.family(chip).table
         with self._lock:
             if table not in self._stacks:
                 self._build([table], ())
+            if topic not in self._stacks[table].topics:
+                self._add_topic(topic, self._stacks[table])
         if self.faults:
             raise TableError(self.faults)
         return self._stacks[table]
 
     def _build(self, tables: Iterable[str], overlays: tuple[TableFile, ...]) -> None:
         stacks = {table: self._family(table) for table in tables}
-        for layer in map(self._reader.layer, overlays):
+        self._shipped_names = self._reader.scoped()
+        layers = list(map(self._reader.layer, overlays))
+        for topic in sorted({LISTS[edit.list].topic for layer in layers for edit in layer.edits} - {""}):
+            outcomes = [self._add_topic(topic, stack) for stack in stacks.values()]
+            self._judge(self._topics[topic], outcomes)
+        for layer in layers:
             self._judge(layer, [stack.apply(layer, stack.chips) for stack in stacks.values()])
         for stack in stacks.values():
             stack.check()
         self._stacks |= stacks
+
+    def _add_topic(self, topic: str, stack: Stack) -> dict[Location, str]:
+        if topic not in self._topics:
+            self._topics[topic] = self._shipped_names.scoped().layer(TableFile.read(TABLES / f"{topic}.yaml"))
+        stack.topics.add(topic)
+        return stack.apply(self._topics[topic], stack.chips)
 
     def _family(self, table: str) -> Stack:
         path = TABLES / f"{table}.yaml"

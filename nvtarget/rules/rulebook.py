@@ -2,99 +2,126 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from collections.abc import Callable, Hashable, Iterable
+from functools import cache
+from typing import Any, TypeVar
 
 from ..ir import Instruction, Register
-from ..vocabulary import Op
+from ..ir.instruction import shape_of
+from ..tablefile import TableFile
+from ..vocabulary import DataFile, Op
 from .chips import Chip
-from .conditions import SHAPE, Condition, Rule, tests_stage
-from .facts import Numbers, Question
+from .conditions import Test, bind_all
+from .facts import OP_FACTS
+from .lists import LISTS
+from .loading import Tables
 from .matrix import Row
-from .stack import Stack
+from .plans import Decision, Plan, Rule
+from .questions import Question
+
+K = TypeVar("K")
+V = TypeVar("V")
 
 CACHED = 1 << 15
-_NO_NUMBERS = Numbers()
 
 
-class Decision(NamedTuple):
-    """`needs` says which numbers, if any, the answer may turn on besides the question."""
+class Memo(dict[K, V]):
+    """A dict that works out what it lacks, and forgets everything when it is full."""
 
-    answer: Any
-    rule: Rule
-    question: Question
-    needs: int
-    # Whether another stage might get another answer.
-    staged: bool = False
+    def __init__(self, work_out: Callable[[K], V]) -> None:
+        self._work_out = work_out
 
-
-class _Plan(NamedTuple):
-    """The rules that a question leaves in the running, each with its conditions on numbers."""
-
-    steps: tuple[tuple[Rule, tuple[Condition, ...]], ...]
-    needs: int
-    staged: bool
-
-
-class _Rows(dict[Op, Row]):
-    def __init__(self, stack: Stack, chip: Chip) -> None:
-        self._stack, self._id = stack, chip.id
-
-    def __missing__(self, op: Op) -> Row:
-        cells = {cell.column: cell for cell in self._stack.cells[op] if self._id in cell.chips}
-        return self.setdefault(op, Row(op, cells))
+    def __missing__(self, key: K) -> V:
+        if len(self) >= CACHED:
+            self.clear()
+        return self.setdefault(key, self._work_out(key))
 
 
 class Rulebook:
-    def __init__(self, stack: Stack, chip: Chip) -> None:
-        self.rows = _Rows(stack, chip)
-        self.rules = {name: _reachable(rules, chip) for name, rules in stack.rules.items()}
-        self._plans: dict[tuple[str, Question], _Plan] = {}
+    def __init__(self, tables: Tables, chip: Chip, overlays: tuple[TableFile, ...]) -> None:
+        self.chip, self.overlays, self._tables = chip, overlays, tables
+        self.rows: Memo[Op, Row] = Memo(self._row)
+        # Each list's rules for this chip, up to its catch-all. A list that the chip lacks has none.
+        self.rules: Memo[str, tuple[Rule, ...]] = Memo(self._rules)
+        self.constant_registers = cache(self._constant_registers)
+        self._candidates: Memo[tuple[str, Row | None], tuple[Rule, ...]] = Memo(self._rules_for_op)
+        self._plans: Memo[tuple[str, Question], Plan[Any]] = Memo(lambda key: self.plan(*key))
 
-    def decide(self, list_name: str, question: Question, numbers: Numbers = _NO_NUMBERS) -> Decision:
-        plan = self._plans.get((list_name, question))
-        if plan is None:
-            if len(self._plans) >= CACHED:
-                self._plans.clear()
-            plan = self._plans[list_name, question] = self._plan(list_name, question)
-        for rule, conditions in plan.steps:
-            for condition in conditions:
-                if not condition.holds(question, numbers):
-                    break
-            else:
-                return Decision(rule.answer, rule, question, plan.needs, plan.staged)
-        raise AssertionError("the loader lets no list end without a catch-all")
+    def lists(self) -> dict[str, tuple[Rule, ...]]:
+        """Every list that the chip has."""
+        return {name: self.rules[name] for name in LISTS if self.rules[name]}
 
-    def about(self, list_name: str, insn: Instruction, **parts: Any) -> Decision:
-        """Decide a question about an instruction."""
-        return self.decide(list_name, Question(self.rows[insn.op], insn._shape, **parts), Numbers(insn))
+    def ask(self, list_name: str, **facts: Hashable) -> Decision:
+        """Decide a question that is about no instruction."""
+        return self._plans[list_name, Question(given=tuple(facts.items()))].outcomes[0]
 
-    def constant(self, list_name: str, **parts: Any) -> Any:
-        """The answer to a question about the chip itself."""
-        return self.decide(list_name, Question(**parts)).answer
+    def about(
+        self,
+        list_name: str,
+        insn: Instruction,
+        slot: int | None = None,
+        is_result: bool = False,
+        **facts: Hashable,
+    ) -> Decision:
+        """Decide a question about an instruction, or about one of its operands."""
+        return self._plans[list_name, self.question(insn, slot, is_result, **facts)].decide(insn, None)
+
+    def question(
+        self, insn: Instruction, slot: int | None = None, is_result: bool = False, **facts: Hashable
+    ) -> Question:
+        return Question(self.rows[insn.op], shape_of(insn), slot, is_result, given=tuple(facts.items()))
 
     def is_constant(self, register: Register, written: bool = True) -> bool:
         """Whether a register always reads the same. `written` says if the program might write it."""
-        given = ("index", register.number), ("written", written)
-        return not register.virtual and bool(
-            self.constant("constant_register", file=register.file, given=given)
+        return not register.virtual and register.number in self.constant_registers(register.file, written)
+
+    def plan(self, list_name: str, question: Question) -> Plan[Any]:
+        return self.plan_of(self.candidates(list_name, question.row), question)
+
+    def candidates(self, list_name: str, row: Row | None) -> tuple[Rule, ...]:
+        """The rules of a list that can apply to an op."""
+        return self._candidates[list_name, row]
+
+    def plan_of(self, rules: Iterable[Rule], question: Question) -> Plan[Any]:
+        """The plan that finds the first of the rules to hold. The last of them always does."""
+        question, open_rules = question._replace(constants=self._readable_constants), []
+        for rule in rules:
+            bound = bind_all(rule.conditions, question)
+            if bound is True:
+                break
+            if bound is not False:
+                open_rules.append((bound, rule))
+        plan = Plan.of(Decision(rule.answer, rule, bool(open_rules)))
+        for test, rule in reversed(open_rules):
+            plan = Plan.branch(test, Decision(rule.answer, rule, True), plan)
+        return plan
+
+    def _readable_constants(self, file: DataFile) -> frozenset[int]:
+        return self.constant_registers(file, False)
+
+    def _constant_registers(self, file: DataFile, written: bool) -> frozenset[int]:
+        last: Any = self.ask("last_register", file=file).answer
+        numbers = range(0 if last is None else min(last + 1, 1 << 10))
+        return frozenset(
+            n for n in numbers if self.ask("constant_register", file=file, index=n, written=written).answer
         )
 
-    def _plan(self, list_name: str, question: Question) -> _Plan:
-        def may_hold(condition: Condition) -> bool:
-            return condition.needs != SHAPE or condition.holds(question, _NO_NUMBERS)
+    def _row(self, op: Op) -> Row:
+        cells = self._tables.stack(self.chip).cells[op]
+        return Row(op, {cell.column: cell for cell in cells if self.chip.id in cell.chips})
 
-        steps, staged = [], False
-        for rule in self.rules[list_name]:
-            if not all(may_hold(c) or tests_stage(c) for c in rule.conditions):
-                continue
-            staged |= any(map(tests_stage, rule.conditions))
-            if all(map(may_hold, rule.conditions)):
-                steps.append((rule, tuple([c for c in rule.conditions if c.needs != SHAPE])))
-                if not steps[-1][1]:
-                    break
-        return _Plan(tuple(steps), max([c.needs for _, rest in steps for c in rest], default=SHAPE), staged)
+    def _rules(self, list_name: str) -> tuple[Rule, ...]:
+        stack = self._tables.stack(self.chip, LISTS[list_name].topic)
+        own = [rule for rule in stack.rules.get(list_name, ()) if self.chip.id in rule.chips]
+        return tuple(own[: next((n + 1 for n, rule in enumerate(own) if not rule.conditions), 0)])
 
+    def _rules_for_op(self, key: tuple[str, Row | None]) -> tuple[Rule, ...]:
+        list_name, question = key[0], Question(key[1])
 
-def _reachable(rules: list[Rule], chip: Chip) -> tuple[Rule, ...]:
-    own = [rule for rule in rules if chip.id in rule.chips]
-    return tuple(own[: next((n + 1 for n, rule in enumerate(own) if not rule.conditions), 0)])
+        def may_apply(rule: Rule) -> bool:
+            tests = [
+                c for c in rule.conditions if isinstance(c, Test) and not c.operand and c.name in OP_FACTS
+            ]
+            return all(test.bind(question) for test in tests)
+
+        return tuple(filter(may_apply, self.rules[list_name]))

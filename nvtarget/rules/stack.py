@@ -6,10 +6,11 @@ from collections import defaultdict
 
 from ..errors import Location, NvtargetError, nearest, quoted
 from ..vocabulary import Op
-from .conditions import OneOf, Rule, Test, implies
+from .conditions import OneOf, Test, implies
 from .layers import UNREADABLE, Edit, Layer
-from .lists import LISTS, SCHEDULING_LISTS, TARGET_LISTS
+from .lists import LISTS
 from .matrix import REQUIRED_COLUMNS, SLOT_COLUMNS, Cell
+from .plans import Rule
 
 
 class Stack:
@@ -19,6 +20,8 @@ class Stack:
         self.chips = chips
         self.cells: defaultdict[Op, list[Cell]] = defaultdict(list)
         self.rules: dict[str, list[Rule]] = {}
+        # The topics whose tables have been applied, whether or not they concern these chips.
+        self.topics = {""}
         self._table = table
         self._faults = faults
         self._last_change: dict[str, Location] = {}
@@ -82,8 +85,8 @@ class Stack:
 
     def check(self) -> None:
         """What must hold once every layer is in place."""
-        needed = LISTS if self.rules.keys() & SCHEDULING_LISTS.keys() else TARGET_LISTS
-        if missing := [name for name in needed if name not in self.rules]:
+        topics = {"", *[LISTS[name].topic for name in self.rules]}
+        if missing := [name for name in LISTS if LISTS[name].topic in topics and name not in self.rules]:
             self._faults.append(NvtargetError(f"these lists are missing: {', '.join(missing)}", self._table))
         for name, rules in self.rules.items():
             catch_alls = [rule.chips for rule in rules if rule.conditions in ((), UNREADABLE)]

@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple
 import attrs
 import yaml
 
-from ..rules.loading import TABLES
+from ..tablefile import TABLES
 from .fields import (
     AddressField,
     BarriersField,

@@ -9,10 +9,9 @@ import attrs
 from ..findings import Hazard, Severity
 from ..ir import ControlCode
 from ..ir.control import BARRIERS, LONGEST_STALL
-from ..rules.conditions import Rule
-from ..rules.facts import Question
+from ..rules.plans import Rule
 from ..targets.distances import result_delay, variable_latency
-from ..targets.target import Target
+from ..targets.target import Target, rulebook
 from .listing import FILES, Listing, register_name
 
 Mend = dict[int, ControlCode]
@@ -29,7 +28,7 @@ class Clash(NamedTuple):
 
 class HazardReport:
     def __init__(self, listing: Listing, target: Target) -> None:
-        self._listing, self._book = listing, target._book
+        self._listing, self._book = listing, rulebook(target)
         self._codes = listing.required_codes()
         self._found: dict[tuple[int, int, str], Hazard] = {}
 
@@ -87,7 +86,7 @@ class HazardReport:
         )
         rule, needed = variable_latency(self._book, self._listing.steps[producer].insn).rule, None
         if usable and barrier in second.wait:
-            rule, needed = self._book.decide("barrier_delay", Question()).rule, delay
+            rule, needed = self._book.ask("barrier_delay").rule, delay
             text += f"the wait for barrier {barrier} comes after {_cycles(distance)} but needs {delay}"
         else:
             text += f"nothing has waited for barrier {barrier}" if usable else "that sets no barrier"

@@ -10,10 +10,12 @@ from typing import NamedTuple
 from ..errors import NvtargetError, require
 from ..ir import ControlCode, Instruction, Program, Register
 from ..ir.operands import REGISTER_FILES, register_id
+from ..ir.walk import Place, uses
 from ..rules.rulebook import Rulebook
-from ..targets.distances import Timing
-from ..targets.target import Target, with_control_codes
-from ..vocabulary import DataFile, Op
+from ..targets.distances import Timing, timing
+from ..targets.maxwell import with_control_codes
+from ..targets.target import Target, rulebook
+from ..vocabulary import DataFile, Modifier, Op
 
 _JUMPS = frozenset([Op.BRA, Op.BREAK, Op.CONT, Op.JOIN, Op.RET, Op.EXIT])
 # After these, the next instruction to run may not be the next in the listing.
@@ -57,15 +59,15 @@ class Listing:
     def __init__(self, program: Program, target: Target) -> None:
         require(program, Program, "program")
         target = with_control_codes(target)
-        self.program, self._book = program, target._book
-        self.barrier_delay: int = self._book.constant("barrier_delay")
-        self._long_stall: int = self._book.constant("long_stall")
-        self._long_stall_without_yield: int = self._book.constant("long_stall_without_yield")
-        self._last_register: int = self._book.constant("last_register", file=DataFile.GPR) or 0
-        self.steps = [self._step(insn, target._timing(insn)) for insn in program.instructions]
+        self.program, self._book = program, rulebook(target)
+        self.barrier_delay: int = self._book.ask("barrier_delay").answer
+        self._long_stall: int = self._book.ask("long_stall").answer
+        self._long_stall_without_yield: int = self._book.ask("long_stall_without_yield").answer
+        self._last_register: int = self._book.ask("last_register", file=DataFile.GPR).answer or 0
+        self.steps = [self._step(insn, timing(self._book, insn)) for insn in program.instructions]
 
     def _step(self, insn: Instruction, timing: Timing) -> Step:
-        sources = self._ids(insn._read(guard=False), insn)
+        sources = self._ids([u.register for u in uses(insn) if u.place in (Place.SOURCE, Place.INDEX)], insn)
         writes = self._ids([r for r in insn.results if type(r) is Register], insn)
         if not insn.guard:
             return Step(insn, timing, sources, sources, writes, 0)
@@ -78,12 +80,10 @@ class Listing:
         ids: tuple[int, ...] = ()
         for register in registers:
             if register.virtual:
-                message = (
-                    f"{register._word(insn.type)} is a virtual register: control codes need allocated ones"
-                )
+                message = f"{register} is a virtual register: control codes need allocated ones"
                 raise NvtargetError(message, insn.location)
             if register.number > self._last_register:
-                raise NvtargetError(f"{register._word(insn.type)} does not exist", insn.location)
+                raise NvtargetError(f"{register.with_modifiers(Modifier(0))} does not exist", insn.location)
             ids += _register_ids(self._book, register.number, register.file, register.count)
         return ids
 
@@ -112,8 +112,8 @@ class Listing:
     def callee_waits(self, call: Instruction) -> bool:
         """Whether every thread that meets this call waits for all barriers inside it."""
         kind, _, number = (call.target or "").partition(":")
-        given = (("builtin", int(number) if kind == "BUILTIN" else None),)
-        return not call.guard and bool(self._book.constant("callee_waits", given=given))
+        builtin = int(number) if kind == "BUILTIN" else None
+        return not call.guard and bool(self._book.ask("callee_waits", builtin=builtin).answer)
 
     def paths(self) -> list[Path]:
         """The listing, cut after each jump and before each block. Reordering leaves this as it is."""

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ..errors import require
 from ..ir import ControlCode, Instruction, Program
 from ..ir.control import BARRIERS, LONGEST_STALL
+from ..ir.instruction import with_control
 from ..targets.target import Target
 from ..vocabulary import Op
 from .barriers import Barriers, assign_barriers
@@ -70,7 +71,7 @@ def _coded(plan: _Plan, position: int) -> list[Instruction]:
     insn, stall = plan.steps[position].insn, plan.stalls[position]
     write, read, wait = plan.barriers
     code = _code(min(stall, LONGEST_STALL), write[position], read[position], wait[position])
-    coded = [insn._with_control(code)]
+    coded = [with_control(insn, code)]
     for left in range(stall - LONGEST_STALL, 0, -LONGEST_STALL):
         nop = Instruction(Op.NOP, control=_code(min(left, LONGEST_STALL)), location=insn.location)
         # After a jump, a nop would not be on the path that is taken.

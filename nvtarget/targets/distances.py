@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 from ..errors import require
 from ..ir import Instruction, Register
-from ..ir.operands import REGISTER_LETTERS
-from ..rules.conditions import SHAPE, Rule
-from ..rules.facts import Question
-from ..rules.rulebook import Decision, Rulebook
+from ..ir.operands import REGISTER_LETTERS, whole_registers
+from ..ir.walk import Place, uses
+from ..rules.plans import Decision, Rule
+from ..rules.rulebook import Rulebook
 from ..vocabulary import DataFile
 
 
@@ -31,34 +31,32 @@ class Timing(NamedTuple):
     write_release: int
 
 
-def timing(book: Rulebook, insn: Instruction) -> tuple[Timing, int]:
-    """An instruction's timing, and what it needs besides the shape."""
+def timing(book: Rulebook, insn: Instruction) -> Timing:
     variable = variable_latency(book, insn)
     delays = {file: result_delay(book, insn, file) for file in REGISTER_LETTERS}
     early = {file: book.about("early_read", insn, file=file) for file in REGISTER_LETTERS}
     plain = [book.about(name, insn) for name in Timing._fields[4:]]
-    record = Timing(
+    return Timing(
         variable.answer,
         {file: decision.answer for file, decision in delays.items()},
         {file: decision.answer for file, decision in early.items()},
         # A fixed write must finish after the one before it.
         {
-            f: book.constant("late_write", file=f) if variable.answer else d.answer - 1
+            f: book.ask("late_write", file=f).answer if variable.answer else d.answer - 1
             for f, d in delays.items()
         },
         *[decision.answer for decision in plain],
     )
-    return record, max(d.needs for d in [variable, *delays.values(), *early.values(), *plain])
 
 
 def _given(
-    book: Rulebook, list_name: str, insn: Instruction, fact: str, source: str, **parts: object
+    book: Rulebook, list_name: str, insn: Instruction, fact: str, source: str, **parts: Any
 ) -> Decision:
     """Ask a list that can test the answer of another."""
     other = book.about(source, insn)
-    decision = book.about(list_name, insn, given=((fact, other.answer),), **parts)
+    decision = book.about(list_name, insn, **{fact: other.answer}, **parts)
     answer = other.answer if decision.answer == fact else decision.answer
-    return decision._replace(answer=answer, needs=max(decision.needs, other.needs))
+    return decision._replace(answer=answer, numeric=decision.numeric or other.numeric)
 
 
 def variable_latency(book: Rulebook, insn: Instruction) -> Decision:
@@ -75,9 +73,13 @@ def _distances(book: Rulebook, producer: Instruction, consumer: Instruction) -> 
 
     read, rewritten = real(producer.writes & consumer.reads), real(producer.writes & consumer.writes)
     if variable_latency(book, producer).answer:
-        sources = frozenset(whole for register in producer._read(guard=False) for whole in register._whole())
+        sources = frozenset(
+            whole
+            for register in [u.register for u in uses(producer) if u.place in (Place.SOURCE, Place.INDEX)]
+            for whole in whole_registers(register)
+        )
         if read or rewritten or real(sources & consumer.writes):
-            yield book.decide("barrier_delay", Question())
+            yield book.ask("barrier_delay")
         return
     for file in REGISTER_LETTERS:
         if any(register.file is file for register in read):
@@ -85,18 +87,12 @@ def _distances(book: Rulebook, producer: Instruction, consumer: Instruction) -> 
             yield (early if early.answer else delay)._replace(answer=delay.answer + early.answer)
         elif any(register.file is file for register in rewritten):
             delay = result_delay(book, producer, file)
-            yield delay._replace(answer=max(0, delay.answer - timing(book, consumer)[0].overlap[file]))
+            yield delay._replace(answer=max(0, delay.answer - timing(book, consumer).overlap[file]))
 
 
-def _distance(book: Rulebook, producer: Instruction, consumer: Instruction) -> Decision:
+def distance(book: Rulebook, producer: Instruction, consumer: Instruction) -> Decision:
     require(producer, Instruction, "producer"), require(consumer, Instruction, "consumer")
     why = "The second instruction uses no register that the first is still working on."
     unrelated = Rule("independent", why, 0, (), frozenset(), book.rules["result_delay"][0].location)
-    default = Decision(0, unrelated, Question(), SHAPE)
+    default = Decision(0, unrelated)
     return max(_distances(book, producer, consumer), key=lambda decision: decision.answer, default=default)
-
-
-SCHEDULING_QUERIES: dict[str, Callable[..., Decision]] = {
-    "result_delay": _distance,
-    "least_stall": lambda book, insn: book.about("least_stall", require(insn, Instruction, "insn")),
-}

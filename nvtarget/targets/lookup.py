@@ -7,8 +7,9 @@ from functools import lru_cache
 from ..errors import NvtargetError
 from ..rules.chips import Chip
 from ..rules.loading import Overlays, load, overlay_files
-from ..rules.nodes import TableFile
-from .target import Target, TargetGM107, TargetNV50, TargetNVC0
+from ..tablefile import TableFile
+from .maxwell import TargetGM107
+from .target import Target, TargetNV50, TargetNVC0
 
 _CLASSES = {kind.__name__: kind for kind in (TargetNV50, TargetNVC0, TargetGM107)}
 

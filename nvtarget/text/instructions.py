@@ -10,9 +10,11 @@ import attrs
 
 from ..errors import Location, NvtargetError, nearest, quoted
 from ..ir import Instruction, Operand, Texture
-from ..ir.instruction import Body, Form, assemble, body, form_of
+from ..ir.instruction import Parts, attributes_of, from_parts, parts_of
 from ..ir.operands import PLAIN
-from ..ir.syntax import FLOW_OPS, LABEL, SCALAR_TEXTURE_OPS, TEXTURE_OPS, is_subop, subop_words
+from ..ir.printing import LABEL
+from ..ir.shape import Attributes
+from ..ops import FLOW_OPS, NUMBERED_SUBOP, SCALAR_TEXTURE_OPS, TEXTURE_OPS, signature
 from ..vocabulary import Condition, DataType, Modifier, Op, Rounding, modifier_words
 from .control import parse_cuassembler
 from .operands import parse_operand, parse_register
@@ -37,7 +39,7 @@ class _WrongWord(Exception):
 class _Head:
     """What a line says up to its type, and the index of the next word."""
 
-    form: Form
+    attributes: Attributes
     type: DataType
     end: int
     has_type: bool
@@ -59,7 +61,7 @@ def instruction_from(code: str, location: Location) -> Instruction:
         if code[0] == "[":
             first = code.split(None, 1)[0]
             control, code = parse_cuassembler(first), code[len(first) :]
-        return assemble(_body(code) if "%" in code else _repeated_body(code), control, location)
+        return from_parts(_body(code) if "%" in code else _repeated_body(code), control, location)
     except _WrongWord as error:
         message, at = error.args[0], error.args[1] + bool(control)
     except NvtargetError as error:
@@ -67,7 +69,7 @@ def instruction_from(code: str, location: Location) -> Instruction:
     raise NvtargetError(message, location._replace(column=word_column(location, at)))
 
 
-def _body(code: str) -> Body:
+def _body(code: str) -> Parts:
     # An empty word at the end, in place of any size, spares each step a test of the length.
     words = code.split()
     if words and words[-1] in SIZES:
@@ -113,7 +115,7 @@ def _body(code: str) -> Body:
             else:
                 sources.append(parse_register(word) if word[0] in "$%" else parse_operand(word, source_type))
             at += 1
-        return body(_refined(head, **tail) if tail else head.form, results, tuple(sources))
+        return parts_of(_refined(head, **tail) if tail else head.attributes, results, tuple(sources))
     except NvtargetError as error:
         raise _WrongWord(error.message, at) from None
 
@@ -123,9 +125,9 @@ _repeated_body = lru_cache(1 << 12)(_body)
 
 
 @lru_cache(1 << 12)
-def _refined(head: _Head, **fields: Any) -> Form:
-    """The form, with what the line says after the type."""
-    return form_of(attrs.evolve(assemble(body(head.form, (), ()), None, None), **fields))
+def _refined(head: _Head, **fields: Any) -> Attributes:
+    """The attributes, with what the line says after the type."""
+    return attributes_of(attrs.evolve(from_parts(parts_of(head.attributes, (), ()), None, None), **fields))
 
 
 def _result(word: str) -> Operand:
@@ -172,7 +174,7 @@ def _head(*head: str) -> _Head:
 
         while words[at] and words[at] not in TYPES:
             word = words[at]
-            if is_subop(op, word):
+            if word in signature(op).words or NUMBERED_SUBOP.fullmatch(word):
                 fields["subops"] = (*fields.get("subops", ()), word)
             elif word in ("ftz", "dnz"):
                 fields[word] = True
@@ -189,7 +191,7 @@ def _head(*head: str) -> _Head:
             elif op in FLOW_OPS and (word == "exit" or not word.isalpha()):
                 break
             else:
-                hint = nearest(word, [*TYPES, *subop_words(op), "ftz"])
+                hint = nearest(word, [*TYPES, *signature(op).words, "ftz"])
                 raise NvtargetError(
                     f"expected a type such as f32 after {spelling}, found {_found(word)}{hint}"
                 )
@@ -197,7 +199,7 @@ def _head(*head: str) -> _Head:
         if spelling in SCALAR_TEXTURE_OPS and "texture" not in fields:
             raise NvtargetError(f"expected a target, slots and a mask after {spelling}: 2D $r0 $s0 rgba")
         type, typed = TYPES.get(words[at], DataType.NONE), words[at] in TYPES
-        return _Head(form_of(Instruction(op, type, **fields)), type, at + typed, typed)
+        return _Head(attributes_of(Instruction(op, type, **fields)), type, at + typed, typed)
     except NvtargetError as error:
         raise _WrongWord(error.message, at) from None
 

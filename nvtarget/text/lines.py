@@ -11,7 +11,7 @@ from enum import Enum, auto
 from itertools import filterfalse, islice
 
 from ..errors import Location, NvtargetError
-from ..ir.syntax import SUBOP_WORDS, TEXTURE_TARGETS
+from ..ops import SUBOP_WORDS, TEXTURE_TARGETS
 from ..vocabulary import Condition, Rounding
 from .instructions import OPS, SIZES, TYPES, instruction_from
 

@@ -6,10 +6,11 @@ import math
 import re
 import struct
 from functools import lru_cache
+from typing import cast
 
 from ..errors import NvtargetError, nearest, quoted
 from ..ir import Immediate, Memory, Operand, Register, Special
-from ..ir.operands import COUNT_SUFFIXES, FLOAT_FORMATS, MEMORY_LETTERS, PLAIN, REGISTER_LETTERS
+from ..ir.operands import COUNT_SUFFIXES, FLOAT_FORMATS, MEMORY_LETTERS, PLAIN, REGISTER_LETTERS, Half
 from ..vocabulary import DataType, Modifier, SystemValue
 
 _NUMBER = r"0[xX][0-9a-fA-F]{1,32}|[0-9]{1,32}"
@@ -17,7 +18,7 @@ _INTEGER = re.compile(rf"[+-]?(?:{_NUMBER})")
 _FLOAT = re.compile(r"[+-]?(?:inf|nan|(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)")
 # What Mesa prints in an application that has set a locale. With fewer places it would be a list.
 _DECIMAL_COMMA = re.compile(r"-?[0-9]+,[0-9]{6}")
-_REGISTER = re.compile(r"([$%])([rpca])([0-9]{1,10})([dtqlhs]?)")
+_REGISTER = re.compile(r"([$%])([rpcab])([0-9]{1,10})([dtqlhs]?)")
 _MEMORY = re.compile(rf"(?:c([0-9]{{1,3}})|([aogslb]))(?:\[([^\]]+)\])?\[([^\]+-]+)?([+-](?:{_NUMBER}))?\]")
 _SPECIAL = re.compile(r"sv\[(\w+):([0-9]{1,3})\]|ts\[(\w+)\]", re.ASCII)
 
@@ -43,7 +44,7 @@ def parse_register(word: str, modifiers: Modifier = PLAIN) -> Register:
         _REGISTER_FILES[letter],
         virtual=sigil == "%",
         count=_COUNTS.get(suffix, 1),
-        half="" if suffix in _COUNTS else suffix,
+        half=cast(Half, "" if suffix in _COUNTS else suffix),
         modifiers=modifiers,
     )
 

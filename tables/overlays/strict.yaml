@@ -1,6 +1,11 @@
 # Corrections to Mesa, where other evidence says that it is too generous.
 format: 1
 
+verify_queries:
+  - rule: verified
+    then: yes
+    why: No query says yes to an op, a modifier, a clamp, a guard, an operand or an offset that `check` would refuse.
+
 edit:
   op_supported:
     - rule: doubles-only-gt200
@@ -11,27 +16,40 @@ edit:
 
   mod_supported:
     - rule: int-sub-neg-only
-      before: int-sub-first
+      before: src1-negated
       is: integer
       op: SUB
       mod: [abs, not, sat]
       then: refuse
-      why: An integer sub is the same machine instruction as add, which Mesa lets take only neg.
+      why: In Mesa's emitters an integer sub is an add, which can only negate its sources.
+    - rule: int-sub-both-neg
+      before: src1-negated
+      is: integer
+      op: SUB
+      slot: 0
+      src1: {mod: neg}
+      then: allow
+      why: In Mesa's emitters a sub negates source 1 once more, so the adder is free to negate source 0.
     - rule: int-sub-one-neg
       before: int-sub-first
       is: integer
       op: SUB
-      slot: 1..
-      src0: {mod: neg}
+      slot: 0
+      mod: neg
       then: refuse
-      why: An integer sub is the same machine instruction as add, which Mesa lets negate only one source.
+      why: In Mesa's emitters a sub negates source 1, and the adder cannot negate both sources.
 
   shared_by_threads:
+    - rule: true-budget
+      chip: {not: [0x12b, 0x13b]}
+      file: gpr
+      then: budget
+      why: NVIDIA's tables of compute capabilities give the registers of a block.
     - rule: tegra-block-registers
       chip: [0x12b, 0x13b]
       file: gpr
-      then: 32768
-      why: CUDA users of the Tegra X1 and X2 report 32768 registers a block.
+      then: budget
+      why: CUDA users of the Tegra X1 and X2 report fewer registers for a block than Mesa counts on.
 
   barrier_required:
     - rule: cctl

@@ -13,13 +13,17 @@ from typing import Any, NamedTuple, TypeVar
 
 import yaml
 
-from ..errors import Location, NvtargetError, nearest, quoted
+from .errors import Location, NvtargetError, nearest, quoted
 
 T = TypeVar("T")
 
 MAX_BYTES = 1 << 20
 MAX_DEPTH = 32
 FORMAT = 1
+
+# A wheel carries the tables inside the package; a checkout has them beside it.
+_PACKAGE = Path(__file__).parent
+TABLES = (_PACKAGE if (_PACKAGE / "tables").is_dir() else _PACKAGE.parent) / "tables"
 
 _TOO_DEEP = f"nesting is limited to {MAX_DEPTH} levels"
 _EASILY_MISSED = {
@@ -114,6 +118,20 @@ def _compose(file: TableFile) -> tuple[Node, list[NvtargetError]]:
         raise TableError([NvtargetError("the file is empty: begin with `format: 1`", Location(file.path, 1))])
     faults += [NvtargetError("a table file holds one YAML document", root.location) for root in roots[1:]]
     return roots[0], faults
+
+
+def plain_data(file: TableFile) -> Any:
+    """A shipped table as strings, lists and dicts, for a reader that needs no places."""
+
+    def plain(node: Node) -> Any:
+        if isinstance(node.value, dict):
+            return {key: plain(child) for key, child in node.value.items()}
+        return node.value if isinstance(node.value, str) else [plain(child) for child in node.value]
+
+    root, faults = _compose(file)
+    if faults:
+        raise TableError(faults)
+    return plain(root)
 
 
 def _syntax_error(file: TableFile, error: yaml.MarkedYAMLError) -> NvtargetError:

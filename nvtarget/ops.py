@@ -1,0 +1,168 @@
+"""What each op is, whatever the chip: the descriptions in tables/opcodes.yaml."""
+
+from __future__ import annotations
+
+import re
+from enum import auto
+from functools import cache, reduce
+from operator import or_
+from typing import Any, NamedTuple
+
+from .errors import NvtargetError, nearest, quoted
+from .tablefile import TABLES, TableFile, plain_data
+from .vocabulary import Op, Word
+
+OPCODES = TableFile.read(TABLES / "opcodes.yaml")
+NUMBERED_SUBOP = re.compile(r"\(SUBOP:(\d{1,5})\)", re.ASCII)
+# The keys of an op's record that are read here. The others are its row of the matrix.
+DESCRIPTION_KEYS = frozenset(
+    {"means", "signature", "example", "subops", "words", "syntax"}
+    | {"scalar", "effect", "leaves", "lanes", "printed_short"}
+)
+
+
+class Role(Word):
+    """What an operand is to its op. opcodes.yaml explains each; a carry is in no signature."""
+
+    VALUE = auto()
+    ANY = auto()
+    PREDICATE = auto()
+    ADDEND = auto()
+    CHOICE = auto()
+    COUNT = auto()
+    DATA = auto()
+    COORDINATES = auto()
+    ADDRESS = auto()
+    DESTINATION = auto()
+    UPDATED = auto()
+    SYSVAL = auto()
+    CARRY = auto()
+
+
+class Effect(Word):
+    """What an instruction does besides giving its results."""
+
+    NONE = auto()
+    VOLATILE = auto()
+    WRITE = auto()
+    CONTROL = auto()
+
+
+class Leaves(Word):
+    """How an instruction can leave its block."""
+
+    NEVER = auto()
+    JUMP = auto()
+    JUMP_IF_TARGET = auto()
+    CALL = auto()
+    EXIT = auto()
+
+
+class Parameter(NamedTuple):
+    """A result or a source in a signature."""
+
+    role: Role
+    optional: bool
+    repeats: bool
+
+
+class Signature(NamedTuple):
+    op: Op
+    means: str
+    text: str
+    example: str
+    results: tuple[Parameter, ...]
+    sources: tuple[Parameter, ...]
+    # For each field of the sub-op number, the names of its values.
+    subop_fields: tuple[dict[str, int], ...]
+    # Every word that can follow the op.
+    words: tuple[str, ...]
+    # By sub-op word, and under "" for the op alone.
+    effects: dict[str, Effect]
+    leaves: Leaves
+    reads_other_lanes: bool
+    # The source that Mesa prints with no suffix, and the registers that it covers.
+    printed_short: tuple[int, int] | None
+
+    def subop(self, words: tuple[str, ...]) -> tuple[int, frozenset[str]]:
+        """The sub-op that some words stand for, both as its number and as all of its names."""
+        halves = [word for word in words if word in ("h0", "h1")]
+        names = {*words, *[f"{half}_src{slot}" for slot, half in enumerate(halves)]}
+        numbers = [int(match[1]) for match in map(NUMBERED_SUBOP.fullmatch, words) if match]
+        for field in self.subop_fields:
+            mask = reduce(or_, field.values()) if len(self.subop_fields) > 1 else -1
+            for name, value in field.items():
+                if numbers and numbers[0] & mask == value:
+                    names.update(name.split())
+        named = [n for field in self.subop_fields for name, n in field.items() if names >= {*name.split()}]
+        return reduce(or_, numbers + named, 0), frozenset(names)
+
+    def check_words(self, words: tuple[str, ...]) -> None:
+        for word in words:
+            if word not in self.words and not NUMBERED_SUBOP.fullmatch(word):
+                known = f"{nearest(word, self.words)}: it has {', '.join(self.words)} and (SUBOP:n)"
+                raise NvtargetError(f"{self.op.value} has no sub-op {quoted(word)}{known}")
+
+
+class TextureTarget(NamedTuple):
+    coordinates: int
+    layer: bool
+    depth: bool
+    sample: bool
+
+
+_TABLE = plain_data(OPCODES)
+_RECORDS: dict[Op, dict[str, Any]] = {op: _TABLE["ops"][op.name] for op in Op}
+_ROLES = {role.value: role for role in Role}
+
+FLOW_OPS = frozenset(op for op, record in _RECORDS.items() if record.get("syntax") == "flow")
+TEXTURE_OPS = frozenset(op for op, record in _RECORDS.items() if record.get("syntax") == "texture")
+SCALAR_TEXTURE_OPS = {record["scalar"]: op for op, record in _RECORDS.items() if "scalar" in record}
+TEXTURE_TARGETS = {
+    name: TextureTarget(
+        int(row["coordinates"]), *[x in row.get("also", ()) for x in TextureTarget._fields[1:]]
+    )
+    for name, row in _TABLE["texture_targets"].items()
+}
+
+
+@cache
+def signature(op: Op) -> Signature:
+    record = _RECORDS[op]
+    results, sources = (tuple(map(_parameter, side.split())) for side in record["signature"].split("="))
+    effect, short = record.get("effect", "none"), record.get("printed_short")
+    effects = {"": "none"} | ({"": effect} if isinstance(effect, str) else effect)
+    return Signature(
+        op,
+        record["means"],
+        record["signature"],
+        record["example"],
+        results,
+        sources,
+        _subop_fields(record),
+        _words(record),
+        {word: Effect(name) for word, name in effects.items()},
+        Leaves(record.get("leaves", "never")),
+        record.get("lanes") == "yes",
+        short and (int(short["source"]), int(short["registers"])),
+    )
+
+
+def _parameter(word: str) -> Parameter:
+    return Parameter(_ROLES.get(word.rstrip("?*+"), Role.VALUE), word[-1] in "?*", word[-1] in "*+")
+
+
+def _subop_fields(record: dict[str, Any]) -> tuple[dict[str, int], ...]:
+    fields = record.get("subops", [])
+    fields = [fields] if isinstance(fields, dict) else fields
+    return tuple({name: int(number) for name, number in field.items()} for field in fields)
+
+
+def _words(record: dict[str, Any]) -> tuple[str, ...]:
+    # Text writes xmad's h1_src0 and h1_src1 as h1, in the order of the sources.
+    named = [word for field in _subop_fields(record) for name in field for word in name.split()]
+    written = [word for word in named if "_src" not in word]
+    return tuple(dict.fromkeys([*written, *record.get("words", ()), "patch"]))
+
+
+SUBOP_WORDS = frozenset(word for record in _RECORDS.values() for word in _words(record))

@@ -1,0 +1,1 @@
+"""Passes put together: scheduling with renaming, and a whole compile."""

@@ -1,0 +1,14 @@
+"""The rule lists that the tables can have, by topic, and the facts that they can test."""
+
+from ..facts import QUESTION_FACTS
+from . import allocation, queries, scheduling, verifier
+
+_TOPICS = {"": queries, "verifier": verifier, "scheduling": scheduling, "allocation": allocation}
+
+LISTS = {
+    name: kind._replace(topic=topic)
+    for topic, module in _TOPICS.items()
+    for name, kind in module.LISTS.items()
+}
+LISTS["verify_op"] = LISTS["verify_op"]._replace(topic="instructions")
+FACTS = QUESTION_FACTS | scheduling.FACTS | allocation.FACTS

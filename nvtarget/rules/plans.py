@@ -1,0 +1,108 @@
+"""Plans: what is left to do for a question once its shapes are known.
+
+Rules see shapes first. A test of a number, such as an offset, cannot be settled then. It stays in the plan
+as a function of the instruction and of the query's other argument, with a note of the numbers that it reads.
+A cache may keep an answer only under a key that covers those, so no overlay can make a cache stale.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from ..errors import Location
+
+T = TypeVar("T")
+
+# What a plan reads is a set of these, and of the index of any source whose `_key` it reads.
+OFFERED = "the key of the offered operand"
+OTHER_NUMBERS = "numbers that no key covers"
+Reads = frozenset[Hashable]
+
+
+class Number(NamedTuple):
+    """A value that shapes do not settle."""
+
+    get: Callable[[Any, Any], Any]
+    reads: Reads
+
+
+class Rule(NamedTuple):
+    """On these chips, if all the conditions hold, this is the answer."""
+
+    name: str
+    why: str
+    answer: Any
+    conditions: tuple[Any, ...]
+    chips: frozenset[int]
+    location: Location
+
+
+class Decision(NamedTuple):
+    answer: Any
+    rule: Rule
+    # Whether an instruction of the same shape, with other numbers, might get another answer.
+    numeric: bool = False
+
+
+class Plan(NamedTuple, Generic[T]):
+    """`decide(insn, other)` gives one of the `outcomes`, whose answers are of type T."""
+
+    decide: Callable[[Any, Any], Decision]
+    outcomes: tuple[Decision, ...]
+    reads: Reads = frozenset()
+
+    @classmethod
+    def of(cls, decision: Decision) -> Plan[Any]:
+        return cls(lambda insn, other: decision, (decision,))
+
+    @classmethod
+    def branch(cls, test: Number, decision: Decision, otherwise: Plan[Any]) -> Plan[Any]:
+        holds, rest = test.get, otherwise.decide
+        return cls(
+            lambda insn, other: decision if holds(insn, other) else rest(insn, other),
+            (decision, *otherwise.outcomes),
+            test.reads | otherwise.reads,
+        )
+
+    def then(self, follow: Callable[[Decision], Plan[Any] | None]) -> Plan[Any]:
+        """This plan, and after each outcome the plan that `follow` gives for it, if any."""
+        sequels = [follow(outcome) for outcome in self.outcomes]
+        if not any(sequels):
+            return self
+        plans = [sequel or Plan.of(old) for old, sequel in zip(self.outcomes, sequels, strict=True)]
+        if len(plans) == 1:
+            return plans[0]
+        first = self.decide
+        second = {id(old): plan.decide for old, plan in zip(self.outcomes, plans, strict=True)}
+        return Plan(
+            lambda insn, other: second[id(first(insn, other))](insn, other),
+            tuple({id(outcome): outcome for plan in plans for outcome in plan.outcomes}.values()),
+            self.reads.union(*[plan.reads for plan in plans]),
+        )
+
+    def answering(self, change: Callable[[Any], Any]) -> Plan[Any]:
+        """The same rules, with other answers."""
+        return self.then(lambda outcome: Plan.of(outcome._replace(answer=change(outcome.answer))))
+
+    def given(self, arguments: Callable[[Any, Any], tuple[Any, Any]], reads: Reads) -> Plan[Any]:
+        """This plan, for a caller whose arguments must first be turned into its own."""
+        if not self.reads:
+            return self
+        decide = self.decide
+        return Plan(lambda insn, other: decide(*arguments(insn, other)), self.outcomes, reads)
+
+
+def all_of(plans: Sequence[Plan[Any]]) -> Plan[Any]:
+    """The refusal of the first plan that refuses, or else the yes of the very first."""
+    refusal: Plan[Any] | None = None
+    for plan in reversed(plans[1:]):
+        if not all(outcome.answer for outcome in plan.outcomes):
+            refusal = plan.then(lambda outcome, rest=refusal: rest if outcome.answer else None)
+    if refusal is None:
+        return plans[0]
+    return plans[0].then(lambda first: refusal.then(_unless_refused(first)) if first.answer else None)
+
+
+def _unless_refused(yes: Decision) -> Callable[[Decision], Plan[Any] | None]:
+    return lambda outcome: Plan.of(yes) if outcome.answer else None

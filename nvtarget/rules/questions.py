@@ -1,0 +1,110 @@
+"""The question that is put to a rule list, and the operands that a rule can name in it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from typing import Any, NamedTuple
+
+from ..ir.shape import OperandShape, Shape
+from ..ops import Role
+from ..vocabulary import DataFile, DataType
+from .matrix import Row
+from .plans import OFFERED, OTHER_NUMBERS
+
+
+class Offer(NamedTuple):
+    """An operand that is offered for a source: as itself, or as the source of a load."""
+
+    shape: OperandShape
+    type: DataType
+    size: int
+    loaded: bool = False
+
+
+class Question(NamedTuple):
+    """It holds shapes and never numbers. Each query fills in the parts that it has."""
+
+    row: Row | None = None
+    insn: Shape | None = None
+    # The operand in question, among the sources or the results.
+    slot: int | None = None
+    is_result: bool = False
+    offer: Offer | None = None
+    # Whether the other argument of the query is to be added to that operand's offset.
+    displaced: bool = False
+    next: Question | None = None
+    # Facts that the asker has worked out, as (name, value).
+    given: tuple[tuple[str, Any], ...] = ()
+    # The registers of the chip that always read the same, by file. The rulebook fills this in.
+    constants: Callable[[DataFile], frozenset[int]] | None = None
+
+
+class OperandView(NamedTuple):
+    """An operand as a rule sees it. `fetch` finds the operand itself, given the arguments of a plan."""
+
+    question: Any
+    shape: OperandShape
+    fetch: Callable[[Any, Any], Any]
+    # What a plan reads when it tests this operand's offset, bank or bits.
+    key: Hashable
+    slot: int | None = None
+    is_result: bool = False
+    role: Role | None = None
+    # The type in which an immediate is written, and the size by which an offset is judged.
+    type: DataType = DataType.NONE
+    size: int = 0
+    displaced: bool = False
+
+
+# Besides these, a rule can name any source as `any_src`.
+OPERANDS = ["value", "here", "here_index", "here_second_index", "guard"]
+OPERANDS += ["src0", "src1", "src2", "src3", "dst0", "dst1"]
+
+
+def operand_view(name: str, question: Question) -> OperandView | None:
+    """The operand of this name, if there is one."""
+    if name == "value":
+        return question.offer and _offered(question, question.offer)
+    if question.insn is None:
+        return None
+    if name == "guard":
+        shape = question.insn.guard
+        return OperandView(question, shape, lambda insn, _: insn.guard, OTHER_NUMBERS) if shape else None
+    if not name.startswith("here"):
+        return slot_view(question, int(name[-1]), name.startswith("dst"))
+    here = None if question.slot is None else slot_view(question, question.slot, question.is_result)
+    if here is None or name == "here":
+        return here._replace(displaced=True) if here and question.displaced else here
+    field, fetch = name.removeprefix("here_"), here.fetch
+    shape = getattr(here.shape, field)
+    return shape and OperandView(
+        question, shape, lambda insn, other: getattr(fetch(insn, other), field), OTHER_NUMBERS
+    )
+
+
+def slot_view(question: Any, slot: int, is_result: bool = False) -> OperandView | None:
+    insn: Shape = question.insn
+    if slot >= len(insn.results if is_result else insn.sources):
+        return None
+    if is_result:
+        shape, role, type = insn.results[slot], insn.result_roles[slot], insn.type
+        return OperandView(
+            question,
+            shape,
+            lambda insn, _: insn.results[slot],
+            OTHER_NUMBERS,
+            slot,
+            True,
+            role,
+            type,
+            type.size,
+        )
+    shape, role, type = insn.sources[slot], insn.source_roles[slot], insn.source_type
+    return OperandView(
+        question, shape, lambda insn, _: insn.sources[slot], slot, slot, False, role, type, type.size
+    )
+
+
+def _offered(question: Question, offer: Offer) -> OperandView:
+    fetch = (lambda _, ld: ld.sources[0]) if offer.loaded else (lambda _, operand: operand)
+    return OperandView(question, offer.shape, fetch, OFFERED, question.slot, type=offer.type, size=offer.size)

@@ -1,0 +1,44 @@
+"""How many registers each thread of a block can have."""
+
+from __future__ import annotations
+
+from ..rules.plans import Decision
+from ..rules.rulebook import Rulebook
+from ..vocabulary import DataFile
+
+WARP = 32
+
+
+def file_size(book: Rulebook, file: DataFile, threads: int) -> Decision:
+    """The answer of getFileSize, in the units of the file."""
+    own, shared = book.ask("file_size", file=file), book.ask("shared_by_threads", file=file)
+    if shared.answer is None:
+        return own
+    if shared.answer == "budget":
+        share = _block_share(book, threads)
+        share = share._replace(answer=4 * share.answer >> book.ask("file_unit", file=file).answer)
+    else:
+        share = shared._replace(answer=shared.answer // threads)
+    return own if own.answer <= share.answer else share
+
+
+def register_budget(book: Rulebook, file: DataFile, threads: int) -> Decision:
+    """How many whole registers of a file each thread really has, whatever Mesa counts on."""
+    size = file_size(book, file, threads)
+    if file is not DataFile.GPR:
+        return size
+    whole = size._replace(answer=(size.answer << book.ask("file_unit", file=file).answer) // 4)
+    share = _block_share(book, threads)
+    return whole if whole.answer < share.answer else share
+
+
+def _block_share(book: Rulebook, threads: int) -> Decision:
+    most, total, unit = map(book.ask, ("block_threads", "block_registers", "warp_register_unit"))
+    if threads > most.answer:
+        return most._replace(answer=0)
+    even = total._replace(answer=total.answer // threads)
+    if unit.answer is None:
+        return even
+    warps = -(-threads // WARP)
+    rounded = total.answer // warps // unit.answer * unit.answer // WARP
+    return even if rounded == even.answer else unit._replace(answer=rounded)

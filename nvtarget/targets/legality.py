@@ -1,0 +1,144 @@
+"""The one idea of legality: all that the tables ask of an instruction, as plans for its shape.
+
+The verifier follows these plans, and so do the queries under `strict`. An answer is false for an error,
+WARN for a warning, and else true.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from ..ir.operands import PLAIN
+from ..ir.shape import OperandShape, Shape, intern_operand_shape
+from ..rules.conditions import words_tested
+from ..rules.lists.kinds import HERE
+from ..rules.lists.verifier import KINDS, list_name
+from ..rules.matrix import Row
+from ..rules.plans import OFFERED, Plan, Rule, all_of
+from ..rules.questions import Offer, Question
+from ..rules.rulebook import CACHED, Rulebook
+from ..vocabulary import DataFile, DataType, Op, Stage
+
+# The lists whose yes overrides a query's no.
+EXCEPTIONS = ("legal_op", "legal_modifier", "legal_source")
+
+
+class Check(NamedTuple):
+    """One question about the instruction, or about the source or result in `slot`."""
+
+    kind: str
+    plan: Plan[Any]
+    slot: int | None = None
+    is_result: bool = False
+
+
+@lru_cache(CACHED)
+def checks(book: Rulebook, shape: Shape, stage: Stage | None, finished: bool) -> tuple[Check, ...]:
+    """Those that can find something in an instruction of this shape."""
+    every = (*query_checks(book, shape, stage), *_table_checks(book, shape, stage, finished))
+    return tuple(
+        check for check in every if any(outcome.answer is not True for outcome in check.plan.outcomes)
+    )
+
+
+def query_checks(book: Rulebook, shape: Shape, stage: Stage | None) -> Iterator[Check]:
+    """What Mesa's queries refuse, unless finished code has that form all the same."""
+    whole = Question(book.rows[shape.op], shape)
+    supported = book.plan("op_supported", Question(whole.row, given=(("dtype", shape.type),)))
+    yield Check("op", _unless_legal(book, supported, "legal_op", whole))
+    if shape.source_type is DataType.F64 is not shape.type:
+        doubles = Question(book.rows[Op.CVT], given=(("dtype", DataType.F64),))
+        yield Check("type", book.plan("op_supported", doubles))
+    if shape.attributes.saturate:
+        yield Check("saturate", book.plan("sat_supported", whole))
+    if shape.guard:
+        yield Check("guard", book.plan("legal_guard", whole))
+    yield Check("signature", book.plan("enough_sources", whole))
+    for slot, result in enumerate(shape.results):
+        yield Check(
+            "operand", book.plan("legal_result", whole._replace(given=(("file", result.file),))), slot, True
+        )
+    for slot, source in enumerate(shape.sources):
+        here = whole._replace(slot=slot)
+        if source.modifiers is not PLAIN:
+            supported = book.plan("mod_supported", here._replace(given=(("mod", source.modifiers),)))
+            yield Check("modifier", _unless_legal(book, supported, "legal_modifier", here), slot)
+        if not source.count:
+            yield Check(
+                "operand", _unless_legal(book, _put_back(book, here, stage), "legal_source", here), slot
+            )
+
+
+def _unless_legal(book: Rulebook, plan: Plan[Any], exceptions: str, question: Question) -> Plan[Any]:
+    if all(outcome.answer for outcome in plan.outcomes):
+        return plan
+    legal = book.plan(exceptions, question)
+    if all(outcome.answer for outcome in legal.outcomes) and not any(o.answer for o in plan.outcomes):
+        return legal
+    return plan.then(
+        lambda no: None if no.answer else legal.then(lambda o: None if o.answer else Plan.of(no))
+    )
+
+
+def _put_back(book: Rulebook, here: Any, stage: Stage | None) -> Plan[Any]:
+    """insnCanLoad, for putting a source back after a register has taken its place."""
+    shape, slot = here.insn, here.slot
+    # A zero is read from a register.
+    sources = [register_for(s) if n == slot or s.zero else s for n, s in enumerate(shape.sources)]
+    offer = Offer(shape.sources[slot], shape.source_type, shape.source_type.size)
+    plan = in_every_stage(book, here._replace(insn=shape.changed(sources), offer=offer), stage)
+    reads = frozenset(slot if read == OFFERED else read for read in plan.reads)
+    return plan.given(lambda insn, _: (insn, insn.sources[slot]), reads)
+
+
+def register_for(source: OperandShape) -> OperandShape:
+    return intern_operand_shape(DataFile.GPR, source.modifiers, count=1, half=False, virtual=True)
+
+
+def in_every_stage(book: Rulebook, question: Question, stage: Stage | None) -> Plan[Any]:
+    """insnCanLoad in one stage or, with none, the first refusal of any."""
+    staged = [
+        rule for rule in book.candidates("can_load", question.row) if "stage" in words_tested(rule.conditions)
+    ]
+    plans: dict[object, Plan[Any]] = {}
+    for each in Stage if staged and not stage else [stage]:
+        plan = book.plan("can_load", question._replace(given=(("stage", each),)))
+        # Plans with the same rules are alike, unless a test that is left looks at the stage.
+        open_rules = [outcome.rule for outcome in plan.outcomes[:-1]]
+        same = tuple(id(outcome.rule) for outcome in plan.outcomes)
+        plans.setdefault(each if any(rule in staged for rule in open_rules) else same, plan)
+    return all_of(list(plans.values()))
+
+
+def _table_checks(book: Rulebook, shape: Shape, stage: Stage | None, finished: bool) -> Iterator[Check]:
+    whole = Question(book.rows[shape.op], shape, given=(("stage", stage), ("finished", finished)))
+    operands = [whole._replace(slot=slot, is_result=True) for slot in range(len(shape.results))]
+    operands += [whole._replace(slot=slot) for slot in range(len(shape.sources))]
+    for kind in KINDS:
+        yield Check(kind, verified(book, kind, whole))
+        for here in operands:
+            yield Check(kind, verified(book, kind, here), here.slot, here.is_result)
+
+
+def verified(book: Rulebook, kind: str, question: Question) -> Plan[Any]:
+    """What one list of the verifier says of an instruction, or of the operand in question."""
+    file = None
+    if question.insn and question.slot is not None:
+        file = (question.insn.results if question.is_result else question.insn.sources)[question.slot].file
+    return book.plan_of(_rules_about(book, kind, question.row, file), question)
+
+
+@lru_cache(CACHED)
+def _rules_about(book: Rulebook, kind: str, row: Row, file: DataFile | None) -> tuple[Rule, ...]:
+    """A rule that names `here` is about each operand in turn, and any other about the instruction."""
+
+    def applies(rule: Rule) -> bool:
+        if set(HERE.split()).isdisjoint(words_tested(rule.conditions)):
+            return file is None
+        files = [c.matcher.values for c in rule.conditions if c[:2] == ("here", "file")]
+        return file is not None and all(file in allowed for allowed in files)
+
+    *rules, catch_all = book.candidates(list_name(kind), row)
+    return (*filter(applies, rules), catch_all)

@@ -1,0 +1,152 @@
+"""Everything in a program that a chip cannot run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from ..errors import Location, NvtargetError, require, require_within
+from ..findings import Finding, Kind, Severity
+from ..ir import Instruction, Memory, Operand, Program, Register
+from ..ir.instruction import shape_of
+from ..ir.operands import registers_in
+from ..ir.shape import Shape
+from ..rules.loading import overlay_files
+from ..rules.plans import Rule
+from ..rules.rulebook import Memo, Rulebook
+from ..targets.legality import Check, checks, query_checks
+from ..targets.lookup import shared_target
+from ..targets.target import Target, rulebook
+from ..text.places import place_of
+from ..vocabulary import Stage
+from .faults import Fault, follow, verifier
+from .messages import message, stages_that_allow
+from .registers import RegisterFault, register_faults
+from .texbar import EarlyUse, early_uses
+
+
+def check(program: Program, target: Target, threads: int | None = None) -> list[Finding]:
+    """The findings about a program, in order. `threads`, the size of a block, can lower the register budget.
+
+    What the target allows but the `strict` overlay would refuse is a warning.
+    """
+    instructions, book = require(program, Program, "program").instructions, rulebook(target)
+    findings: list[Finding] = []
+    most = book.ask("block_threads")
+    if threads is not None and require_within(threads, 1, 1 << 32, "threads") > most.answer:
+        text = f"a block cannot have {threads} threads: the most is {most.answer}"
+        findings += [_finding("error", "register", most.rule, text, insn, 0) for insn in instructions[:1]]
+        threads = None
+    finished = program.finished
+    findings += _checker(target, program.stage, finished, threads).findings(instructions)
+    if finished:
+        findings += [_early_finding(use, instructions) for use in early_uses(program, book)]
+    return sorted(findings, key=lambda finding: finding.index or 0)
+
+
+class _Checker:
+    def __init__(self, target: Target, stage: Stage | None, finished: bool, threads: int | None) -> None:
+        self._verifier, self._book = verifier(target, stage, finished), rulebook(target)
+        self._strict = _under_strict(self._book)
+        self._checks: Memo[Shape, tuple[tuple[Check, ...], tuple[Check, ...]]] = Memo(self._checks_for)
+        self._register_faults: Memo[Register, tuple[RegisterFault, ...]] = Memo(
+            lambda register: register_faults(self._book, register, threads)
+        )
+
+    def _checks_for(self, shape: Shape) -> tuple[tuple[Check, ...], tuple[Check, ...]]:
+        """The target's own checks, and those that can end at a rule which only `strict` has."""
+        stage = self._verifier.stage
+        own = checks(self._book, shape, stage, self._verifier.finished)
+        if self._strict is None:
+            return own, ()
+        known = {outcome.rule.location for check in own for outcome in check.plan.outcomes}
+        return own, tuple(
+            check
+            for check in query_checks(self._strict, shape, stage)
+            if any(
+                not outcome.answer and outcome.rule.location not in known for outcome in check.plan.outcomes
+            )
+        )
+
+    def findings(self, instructions: tuple[Instruction, ...]) -> Iterator[Finding]:
+        known_checks, register_faults = self._checks, self._register_faults
+        for index, insn in enumerate(instructions):
+            own, strict = known_checks[shape_of(insn)]
+            faults = follow(own, insn) if own else []
+            if faults or strict:
+                yield from self._fault_findings(insn, index, faults, follow(strict, insn))
+            for operand in (*insn.results, *insn.sources, insn.guard):
+                if register_faults[operand] if type(operand) is Register else self._has_bad_index(operand):
+                    yield from self._register_findings(insn, index)
+                    break
+
+    def _has_bad_index(self, operand: Operand | None) -> bool:
+        if type(operand) is not Memory or operand.index is operand.second_index is None:
+            return False
+        return any(self._register_faults[index] for index in registers_in(operand))
+
+    def _fault_findings(
+        self, insn: Instruction, index: int, faults: list[Fault], doubts: list[Fault]
+    ) -> Iterator[Finding]:
+        # One finding for each kind and operand. An error comes before a warning, and that before a doubt.
+        chosen: dict[object, tuple[Fault, Severity]] = {}
+        for fault in sorted(faults, key=lambda fault: fault.severity):
+            severity = "warning" if stages_that_allow(insn, fault, self._verifier) else fault.severity
+            chosen.setdefault((fault.kind, fault.slot, fault.result), (fault, severity))
+        for fault in doubts:
+            chosen.setdefault((fault.kind, fault.slot, fault.result), (fault, "warning"))
+        for fault, severity in chosen.values():
+            whole = insn.guard if fault.kind == "guard" else fault.kind
+            place = place_of(insn, fault.slot if fault.slot is not None else fault.result or whole)
+            yield _finding(
+                severity, fault.kind, fault.rule, message(insn, fault, self._verifier), insn, index, place
+            )
+
+    def _register_findings(self, insn: Instruction, index: int) -> Iterator[Finding]:
+        places: dict[RegisterFault, Operand] = {}
+        for operand in filter(None, (*insn.results, *insn.sources, insn.guard)):
+            for register in registers_in(operand):
+                for fault in self._register_faults[register]:
+                    places.setdefault(fault, operand)
+        for (rule, text), operand in places.items():
+            yield _finding("error", "register", rule, text, insn, index, place_of(insn, operand))
+
+
+_checker = lru_cache(32)(_Checker)
+
+
+def _under_strict(book: Rulebook) -> Rulebook | None:
+    strict = overlay_files(["strict"])
+    if strict[-1] in book.overlays:
+        return None
+    try:
+        # Beneath the user's overlays, so that what they allow on purpose draws no warning.
+        return rulebook(shared_target(book.chip, strict + book.overlays))
+    except NvtargetError:
+        return None  # An overlay that clashes with `strict`, such as a copy of it, takes its place.
+
+
+def _early_finding(use: EarlyUse, instructions: tuple[Instruction, ...]) -> Finding:
+    insn, producer = instructions[use.position], instructions[use.flight.producer]
+    place = f"line {producer.location.line}" if producer.location else f"instruction {use.flight.producer}"
+    level = f" (SUBOP:{use.flight.later_textures})" if use.flight.later_textures else ""
+    text = (
+        f"{insn.op.value} {'reads' if use.register in insn.reads else 'writes'} {use.register} while the "
+        f"{producer.op.value} at {place} may still be writing it: put `texbar{level} - #` before it"
+    )
+    return _finding("error", "texbar", use.rule, text, insn, use.position, place_of(insn, use.register))
+
+
+def _finding(
+    severity: Severity,
+    kind: Kind,
+    rule: Rule,
+    text: str,
+    insn: Instruction,
+    index: int,
+    place: Location | None = None,
+) -> Finding:
+    place = place or insn.location
+    return Finding(
+        severity, kind, rule.name, text, place, rule.why, insn, index=index, rule_location=rule.location
+    )

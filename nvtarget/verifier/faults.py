@@ -1,0 +1,78 @@
+"""What is wrong with one instruction, leaving aside which registers exist."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from ..findings import Kind, Severity
+from ..ir import Instruction, Operand
+from ..ir.instruction import shape_of
+from ..ir.shape import Shape
+from ..rules.plans import Rule
+from ..rules.rulebook import Memo
+from ..targets.legality import EXCEPTIONS, Check, checks, query_checks
+from ..targets.target import Target, rulebook
+from ..vocabulary import Stage
+
+
+class Fault(NamedTuple):
+    """It is about the source in `slot`, about `result`, or with neither about the whole instruction."""
+
+    kind: Kind
+    rule: Rule
+    slot: int | None = None
+    result: Operand | None = None
+    severity: Severity = "error"
+
+
+class Verifier:
+    """The rules for one stage, or for any, and for finished code or code that may still be lowered."""
+
+    def __init__(self, target: Target, stage: Stage | None, finished: bool) -> None:
+        self.target, self.stage, self.finished = target, stage, finished
+        self._book = rulebook(target)
+        self._checks: Memo[Shape, tuple[Check, ...]] = Memo(self._checks_for)
+
+    def _checks_for(self, shape: Shape) -> tuple[Check, ...]:
+        return checks(self._book, shape, self.stage, self.finished)
+
+    def faults(self, insn: Instruction) -> list[Fault]:
+        """The errors and the warnings."""
+        return follow(self._checks[shape_of(insn)], insn)
+
+    def errors(self, insn: Instruction) -> list[Fault]:
+        found = follow(self._checks[shape_of(insn)], insn)
+        return found and [fault for fault in found if fault.severity == "error"]
+
+    def exceptions(self, insn: Instruction) -> list[Fault]:
+        """The rules that make the instruction legal although a query refuses it."""
+        rules = [rule for name in EXCEPTIONS for rule in self._book.rules[name]]
+        decided = [
+            (c, c.plan.decide(insn, None)) for c in query_checks(self._book, shape_of(insn), self.stage)
+        ]
+        return [
+            _fault(check, decision.rule, insn, "warning")
+            for check, decision in decided
+            if decision.rule in rules
+        ]
+
+
+@lru_cache(64)
+def verifier(target: Target, stage: Stage | None, finished: bool) -> Verifier:
+    return Verifier(target, stage, finished)
+
+
+def follow(some_checks: tuple[Check, ...], insn: Instruction) -> list[Fault]:
+    found = []
+    for check in some_checks:
+        decision = check.plan.decide(insn, None)
+        if decision.answer is not True:
+            found.append(_fault(check, decision.rule, insn, "warning" if decision.answer else "error"))
+    return found
+
+
+def _fault(check: Any, rule: Rule, insn: Instruction, severity: Severity) -> Fault:
+    if check.is_result:
+        return Fault(check.kind, rule, None, insn.results[check.slot], severity)
+    return Fault(check.kind, rule, check.slot, None, severity)

@@ -1,0 +1,1116 @@
+# What `check` asks of an instruction. The facts are from Mesa's emitters and register allocator, and from envytools.
+#
+# There are four encodings: Tesla's; that of Fermi and GK10x (0xc0..0xe9); that of GK20A to GK208 (0xea..0x10f);
+# and that of Maxwell and Pascal.
+#
+# Each list `verify_KIND` gives the findings of that kind, and answers allow, refuse or warn. Its rules that name
+# `here` are tried on each result and source in turn, and the others once on the instruction. A rule with
+# `finished: yes` holds only in a program with no virtual register, since a back end may yet lower the others.
+# `verify_op` is in instructions.yaml.
+format: 1
+
+groups:
+  integers: [U8, S8, U16, S16, U32, S32, U64, S64]
+  int16: [U16, S16]
+  int64: [U64, S64]
+  memory: [const, input, output, global, shared, local, buffer]
+  conversions: [CVT, ABS, NEG, SAT, CEIL, FLOOR, TRUNC]
+  special: [RCP, RSQ, SQRT, LG2, SIN, COS, EX2, PRESIN, PREEX2]
+  sums: [ADD, SUB, MUL, MAD, FMA]
+  bitwise: [AND, OR, XOR]
+  arithmetic: [MOV, NOT, BFIND, DFDX, DFDY, conversions, special, sums, DIV, MOD, MIN, MAX, bitwise, SHL, SHR, EXTBF,
+               sets, POPCNT, SAD, SHLADD, XMAD, MADSP, SLCT, SELP, INSBF, PERMT, SHFL]
+  accesses: [LOAD, STORE, ATOM, VFETCH, EXPORT]
+  interpolation: [LINTERP, PINTERP]
+  textures: [TEX, TXB, TXL, TXF, TXQ, TXD, TXG, TXLQ, TEXCSAA, TEXPREP]
+  surfaces: [SULDB, SULDP, SUSTB, SUSTP, SUREDB, SUREDP, SULEA]
+  places: [address, destination, updated]
+
+terms:
+  funnel: {op: [SHL, SHR], stype: int64, dtype: int32}
+  either_f16: [{dtype: F16}, {stype: F16}]
+  either_int64: [{dtype: int64}, {stype: int64}]
+  either_vector: [{dtype: [B96, B128]}, {stype: [B96, B128]}]
+  resizes_float: [{dtype: F16, stype: [F32, F64]}, {dtype: F32, stype: [F16, F64]}, {dtype: F64, stype: [F16, F32]}]
+  mixed_types: [{dtype: float, stype: {not: float}}, {dtype: {not: float}, stype: float}]
+  has_predicate: [{dst0: {file: pred}}, {dst1: {file: pred}}, {any_src: {file: pred}}]
+  # From Fermi on: a source 1 that needs over 20 bits.
+  long_immediate:
+    - {stype: F32, src1: {bits: {any_bits: 0xfff}}}
+    - {stype: int32, src1: {s32: {not: -0x80000..0x7ffff}}}
+  # On Tesla: any immediate but zero, in the ops that have a form for one.
+  immediate_form: {op: [MOV, sums, bitwise], any_src: {file: imm, zero: no}, dst0: {file: {not: address}}}
+  # The zero register as an index is no index.
+  direct: [{here: {index: no}}, {here_index: {constant: yes}}]
+  odd_index:
+    - {here_index: {file: {not: gpr}}}
+    - {here_index: {count: 2..}}
+    - {here_index: {half: yes}}
+    - {here_second_index: {file: {not: gpr}}}
+    - {here_second_index: {count: 2..}}
+    - {here_second_index: {half: yes}}
+  gives_old_value: [{result_count: 1..}, {subop: [cas, exch]}]
+  flagged: [{predicated: yes}, {join: yes}, {exit: yes}]
+  wide_or_indexed: [{dtype: wide}, {src0: {indirect: yes}}]
+
+# --- The queries ---------------------------------------------------------------------------------------
+# What a query refuses is an error, unless one of the first three lists says that finished code has that form.
+
+# Legal although isOpSupported refuses.
+legal_op:
+  - {rule: exit-flag, chip: Tesla, op: EXIT, then: yes, why: An exit becomes a flag on the instruction before it.}
+  - {rule: as-queried, then: no, why: isOpSupported decides.}
+
+# Legal although isModSupported refuses.
+legal_modifier:
+  - rule: inverted-predicate
+    here: {file: pred, mod: {not: [neg, abs, sat]}}
+    then: yes
+    why: Wherever a predicate is read, a bit can invert it.
+  - rule: sub-both-negated
+    is: integer
+    op: SUB
+    here: {mod: {not: [abs, sat, not]}}
+    src0: {mod: neg}
+    src1: {mod: neg}
+    then: yes
+    why: A sub negates source 1 once more, so the adder negates only source 0.
+  - rule: negated-immediate
+    chip: 0xea..0x10f
+    is: long_immediate
+    dtype: int32
+    op: ADD
+    here: {mod: {not: [abs, sat, not]}}
+    then: yes
+    why: The emitter negates a 32-bit immediate itself, so the adder negates only source 0.
+  - {rule: as-queried, then: no, why: isModSupported decides.}
+
+# Legal although insnCanLoad refuses.
+legal_source:
+  - rule: address
+    here: {role: [places, sysval]}
+    then: yes
+    why: Source 0 is the address that the op works on.
+  - rule: mov-immediate
+    op: MOV
+    here: {file: imm}
+    then: yes
+    why: A mov has room for any immediate.
+  - rule: immediate-selector
+    op: [PFETCH, VOTE]
+    slot: 0
+    here: {file: imm}
+    then: yes
+    why: The source is a field of the instruction.
+  - rule: barrier-fields
+    op: BAR
+    slot: 0..1
+    here: {file: imm}
+    then: yes
+    why: The barrier's number and its thread count can be fields of the instruction.
+  - rule: shuffle-fields
+    op: SHFL
+    slot: 1..2
+    here: {file: imm}
+    then: yes
+    why: The lane and the clamp can be fields of the instruction.
+  - rule: shift-field
+    op: SHLADD
+    slot: 1
+    here: {file: imm}
+    then: yes
+    why: The shift count is a field of the instruction.
+  - rule: clamp-field
+    op: SUCLAMP
+    slot: 2
+    here: {file: imm}
+    then: yes
+    why: The coordinate's offset is a field of the instruction.
+  - rule: stream-field
+    op: [EMIT, RESTART]
+    slot: 1
+    here: {file: imm}
+    then: yes
+    why: The stream can be a field of the instruction.
+  - rule: query-level
+    op: TXQ
+    here: {zero: yes}
+    then: yes
+    why: A texquery can read its level from the zero register.
+  - rule: mov-constant
+    chip: {not: Tesla}
+    op: MOV
+    here: {file: const, indirect: no}
+    then: yes
+    why: A mov can read a constant directly.
+  - rule: mad-long-immediate
+    chip: {not: Tesla}
+    op: [MAD, FMA]
+    dtype: F32
+    slot: 1
+    here: {file: imm, size: ..4}
+    src0: {file: gpr}
+    tied: yes
+    then: yes
+    why: When the result is also source 2, that field is free for a 32-bit immediate.
+  - rule: mad-long-immediate
+    chip: Tesla
+    op: [MAD, FMA]
+    slot: 1
+    here: {file: imm, size: ..4}
+    src0: {file: gpr}
+    tied: yes
+    predicated: no
+    then: yes
+    why: When the result is also source 2, that field is free for a 32-bit immediate.
+  - rule: mul16-immediate
+    chip: Tesla
+    op: MUL
+    slot: 1
+    here: {file: imm, size: 2}
+    then: yes
+    why: A multiply that is already 16 bits wide needs no splitting, so it can take an immediate.
+  - rule: guarded-shift
+    chip: Tesla
+    op: [SHL, SHR]
+    slot: 1
+    here: {file: imm, size: ..4}
+    predicated: yes
+    sets_flags: no
+    src0: {file: gpr}
+    then: yes
+    why: A shift count has only 7 bits, which leaves room for a guard.
+  - {rule: as-queried, then: no, why: insnCanLoad decides.}
+
+# Where a result can go.
+legal_result:
+  - {rule: to-register, file: [gpr, pred, flags, address, thread_state], then: allow, why: Results go to registers.}
+  - {rule: to-output, chip: Tesla, file: output, then: allow, why: A result can go straight to an output.}
+  - rule: to-memory
+    then: refuse
+    why: A result cannot go straight to this file; write a register, then store or export it.
+
+legal_guard:
+  - {rule: unpredicable, trait: {not: predicable}, then: refuse, why: The matrix says that this op cannot be guarded.}
+  - {rule: predicable, then: allow, why: The matrix says that this op can be guarded.}
+
+enough_sources:
+  - {rule: missing-source, sources: few, then: refuse, why: An op needs every source that its signature gives it.}
+  - {rule: enough, then: allow, why: The op has the sources that it needs.}
+
+# --- Types ---------------------------------------------------------------------------------------------
+
+verify_type:
+  - rule: slct-types
+    chip: {not: Tesla}
+    op: SLCT
+    is: mixed_types
+    then: refuse
+    why: The result type picks the float or the integer comparison, so both types must be floats or neither.
+  - rule: wide-constant-load
+    chip: [Maxwell, Pascal]
+    op: LOAD
+    dtype: [B96, B128]
+    src0: {file: const}
+    then: refuse
+    why: A load of constants has at most 64 bits.
+  - rule: vector-arithmetic
+    finished: yes
+    op: arithmetic
+    is: either_vector
+    then: refuse
+    why: Only accesses move more than 64 bits.
+  - rule: special-result
+    finished: yes
+    op: special
+    dtype: {not: F32}
+    then: refuse
+    why: The special functions work on f32 alone.
+  - rule: special-source
+    finished: yes
+    op: special
+    stype: {not: F32}
+    then: refuse
+    why: The special functions work on f32 alone.
+  - rule: wide-integer-conversion
+    finished: yes
+    op: conversions
+    dtype: integers
+    stype: integers
+    is: either_int64
+    then: refuse
+    why: A conversion between integers has at most 32 bits on each side.
+  - {rule: conversion, op: conversions, then: allow, why: A conversion with a float on one side can have 64 bits.}
+  - {rule: funnel-shift, chip: 0xea.., is: funnel, then: allow, why: Funnel shifts came with GK20A.}
+  - rule: wide-integer
+    finished: yes
+    op: arithmetic
+    is: either_int64
+    then: refuse
+    why: Integer arithmetic has 32 bits, so a compiler must split this into halves.
+  - rule: double-result
+    finished: yes
+    op: [MOV, NOT, BFIND, DFDX, DFDY, DIV, MOD, bitwise, SHL, SHR, EXTBF, sets, POPCNT, SAD, SHLADD, XMAD, MADSP, SLCT,
+         SELP, INSBF, PERMT, SHFL]
+    dtype: F64
+    then: refuse
+    why: Only sums, min, max and conversions give an f64.
+  - {rule: double-comparison, op: sets, stype: F64, dtype: {not: F16}, then: allow, why: Doubles can be compared.}
+  - rule: double-source
+    finished: yes
+    op: arithmetic
+    stype: F64
+    dtype: {not: F64}
+    then: refuse
+    why: Only a comparison or a conversion makes another type of an f64.
+  - rule: no-halves
+    chip: ..0x12a
+    finished: yes
+    op: [sums, MIN, MAX, sets]
+    is: either_f16
+    then: refuse
+    why: Arithmetic on f16 came with GM20B.
+  - rule: halves-not-emitted
+    chip: 0x12b..
+    finished: yes
+    op: [sums, MIN, MAX, sets]
+    is: either_f16
+    then: warn
+    why: The chip has arithmetic on f16, but Mesa cannot emit it.
+  - rule: multiply-16
+    chip: Tesla
+    finished: yes
+    is: int_mul
+    stype: {not: int16}
+    then: refuse
+    why: Mesa emits only 16-bit integer multiplies for Tesla, and builds a wider one from those.
+  - {rule: no-b96, finished: yes, op: [LOAD, STORE], dtype: B96, then: refuse, why: Only attributes move 96 bits at once.}
+  - rule: narrow-space
+    chip: Tesla
+    finished: yes
+    op: accesses
+    dtype: wide
+    src0: {file: [const, shared, input, output]}
+    then: refuse
+    why: Only local and global memory move more than 32 bits at once.
+  - rule: float-atomic
+    finished: yes
+    op: ATOM
+    dtype: F32
+    subop: [min, max, inc, dec, and, or, xor]
+    then: refuse
+    why: The only atomic arithmetic on floats is add.
+  - rule: float-atomic-add
+    chip: Tesla
+    finished: yes
+    op: ATOM
+    dtype: F32
+    subop_number: 0
+    then: refuse
+    why: An atomic add of floats came with Fermi.
+  - rule: shared-float-add
+    finished: yes
+    op: ATOM
+    dtype: F32
+    subop_number: 0
+    src0: {file: shared}
+    then: refuse
+    why: Shared memory has no atomic add of floats.
+  - rule: wide-atomic
+    chip: ..0xe9
+    finished: yes
+    op: ATOM
+    dtype: [int64, F64]
+    subop: [min, max, and, or, xor]
+    then: refuse
+    why: Before GK20A a 64-bit atomic can only add, exchange or compare.
+  - {rule: has-type, then: allow, why: The op has a form for these types.}
+
+# --- Operands ------------------------------------------------------------------------------------------
+# `results` and `sources` compare the instruction with its signature in opcodes.yaml. No count includes a carry.
+
+verify_signature:
+  - {rule: missing-result, results: few,  then: refuse, why: An op needs every result that its signature gives it.}
+  - {rule: extra-result,   results: many, then: refuse, why: An op has no more results than its signature gives it.}
+  - {rule: extra-source,   sources: many, then: refuse, why: An op has no more sources than its signature gives it.}
+  - rule: second-result
+    here: {result: yes, role: predicate, file: [gpr, address]}
+    then: refuse
+    why: This result can only be a predicate.
+  - {rule: funnel-sources, chip: 0xea.., is: funnel, source_count: 2, then: refuse, why: A funnel shift reads both halves.}
+  - rule: shift-sources
+    op: [SHL, SHR]
+    source_count: 3
+    is: {not: funnel}
+    then: refuse
+    why: Only a funnel shift has a third source.
+  - rule: logic-sources
+    op: bitwise
+    source_count: 3
+    dst0: {file: {not: pred}}
+    then: refuse
+    why: Only logic on predicates has a third source.
+  - {rule: popcnt-mask, chip: [Fermi, Kepler], finished: yes, op: POPCNT, source_count: 1, then: refuse, why: Before Maxwell popcnt has a mask.}
+  - {rule: popcnt-no-mask, chip: [Maxwell, Pascal], finished: yes, op: POPCNT, source_count: 2, then: refuse, why: From Maxwell on popcnt has no mask.}
+  - rule: store-result
+    op: STORE
+    result_count: 1..
+    subop: {not: unlock}
+    then: refuse
+    why: Only a store that unlocks has a result.
+  - {rule: cas-sources,  op: ATOM, subop: cas,        source_count: 2, then: refuse, why: A cas has a value to compare and one to store.}
+  - {rule: atom-sources, op: ATOM, subop: {not: cas}, source_count: 3, then: refuse, why: Only a cas has a second value.}
+  - {rule: cas-result, chip: Tesla, finished: yes, op: ATOM, subop: cas, result_count: 0, then: refuse, why: Tesla's cas always writes a register.}
+  - {rule: linterp-offset,    op: LINTERP, subop: off,        source_count: 1, then: refuse, why: With off the offset is a source.}
+  - {rule: pinterp-offset,    op: PINTERP, subop: off,        source_count: 2, then: refuse, why: With off the offset is a source.}
+  - {rule: linterp-no-offset, op: LINTERP, subop: {not: off}, source_count: 2, then: refuse, why: Only off takes an offset.}
+  - {rule: pinterp-no-offset, op: PINTERP, subop: {not: off}, source_count: 3, then: refuse, why: Only off takes an offset.}
+  - {rule: bar-threads, chip: {not: Tesla}, op: BAR, source_count: 1, then: refuse, why: From Fermi on a bar has a count of threads.}
+  - rule: emit-stream
+    chip: {not: Tesla}
+    finished: yes
+    op: [EMIT, RESTART]
+    source_count: 1
+    then: refuse
+    why: From Fermi on the op reads the handle of the output and a stream.
+  - rule: no-target
+    op: [BRA, JOINAT, PREBREAK, PRECONT, PRERET]
+    has_target: no
+    subop: {not: ind}
+    then: refuse
+    why: This op needs a target, such as BB:3.
+  - rule: no-texture
+    op: [textures, surfaces]
+    texture: none
+    then: refuse
+    why: This op needs a target and slots, such as 2D $r0 $s0.
+  - {rule: well-formed, then: allow, why: The operands fit the signature.}
+
+verify_file:
+  - rule: predicate-value
+    op: arithmetic
+    here: {file: pred, role: {not: [any, predicate]}}
+    then: refuse
+    why: A predicate holds no number, and the signature has none in this place.
+  - rule: flags-value
+    op: arithmetic
+    here: {file: flags, result: no, role: {not: [any, predicate, carry]}}
+    then: refuse
+    why: Flags hold no number. A carry comes after the last source.
+  - rule: mixed-logic
+    op: bitwise
+    here: {file: [gpr, address]}
+    is: has_predicate
+    then: refuse
+    why: Logic works either on predicates alone or on general registers alone.
+  - rule: value-for-predicate
+    chip: {not: Tesla}
+    op: [SELP, sets, VOTE]
+    here: {file: gpr, role: predicate, result: no}
+    then: refuse
+    why: The field for this source can only name a predicate.
+  - rule: predicate-from-register
+    chip: [Maxwell, Pascal]
+    op: [MOV, CVT]
+    dst0: {file: pred}
+    here: {result: no, file: [imm, memory], zero: no}
+    then: refuse
+    why: A move to a predicate is a comparison of a register with zero.
+  - rule: permt-constant
+    chip: [Maxwell, Pascal]
+    op: PERMT
+    here: {slot: 2, file: const}
+    then: refuse
+    why: Mesa has no form of permt with a constant as source 2, and encodes a register for it.
+  - rule: double-in-register
+    chip: Tesla
+    op: [conversions, sums, MIN, MAX, sets]
+    stype: F64
+    here: {result: no, file: [imm, memory], zero: no}
+    then: refuse
+    why: Tesla's double-precision instructions read only registers.
+  - rule: address-result
+    chip: Tesla
+    finished: yes
+    op: {not: [SHL, ADD, CVT, PFETCH]}
+    here: {file: address, result: yes}
+    then: refuse
+    why: Only shl, add, cvt and pfetch can write an address register.
+  - rule: address-source
+    chip: Tesla
+    finished: yes
+    op: {not: [MOV, CVT, ADD, PFETCH]}
+    here: {file: address, result: no}
+    then: refuse
+    why: Only mov, cvt, add and pfetch can read an address register as a value.
+  - rule: fetch-to-output
+    chip: Tesla
+    finished: yes
+    op: [textures, interpolation]
+    here: {file: output, result: yes}
+    then: refuse
+    why: The form of this op has no bit that sends its result to an output.
+  - rule: load-to-output
+    chip: Tesla
+    finished: yes
+    op: [LOAD, VFETCH]
+    src0: {file: [local, global]}
+    here: {file: output, result: yes}
+    then: refuse
+    why: A load of local or global memory can only write a register.
+  - rule: immediate-to-output
+    chip: Tesla
+    finished: yes
+    any_src: {file: imm, zero: no}
+    here: {file: output, result: yes}
+    then: refuse
+    why: Mesa never sends a result to an output beside an immediate, whose long form has no bit for that.
+  - {rule: right-file, then: allow, why: The operand can be in this file.}
+
+# `spare` is the bytes of a register less those of its type.
+verify_width:
+  - {rule: no-half-registers, chip: {not: Tesla}, finished: yes, here: {file: gpr, half: yes}, then: refuse, why: Only Tesla can name half a register.}
+  - {rule: half-float, chip: Tesla, finished: yes, here: {file: gpr, half: yes, type: F32}, then: refuse, why: An f32 fills a whole register.}
+  - rule: whole-factor
+    chip: Tesla
+    finished: yes
+    is: int_mul
+    stype: int16
+    here: {file: gpr, result: no, slot: 0..1, half: no, constant: no}
+    then: refuse
+    why: The factors of a 16-bit multiply are encoded as halves.
+  - rule: scattered-result
+    finished: yes
+    op: accesses
+    here: {role: data, result: yes, slot: 1..}
+    then: refuse
+    why: An access names one run of registers, such as $r4d.
+  - rule: scattered-data
+    finished: yes
+    op: accesses
+    here: {role: data, result: no, slot: 2..}
+    then: refuse
+    why: An access names one run of registers, such as $r4d.
+  - rule: funnel-half
+    is: funnel
+    here: {file: gpr, count: 1, half: no}
+    then: allow
+    why: A funnel shift reads each half of its value from a register of its own.
+  - rule: narrow-register
+    finished: yes
+    op: [arithmetic, accesses]
+    here: {file: gpr, spare: ..-1, constant: no}
+    then: refuse
+    why: The chip uses as many registers as the type needs, so the text must name them all, as in $r4d.
+  - rule: cas-pair
+    chip: {not: Tesla}
+    finished: yes
+    op: ATOM
+    subop: cas
+    dtype: {not: wide}
+    here: {file: gpr, result: no, slot: 1, count: 1, constant: no}
+    then: refuse
+    why: A cas reads its two values from one run of registers, which is twice as wide as the type.
+  - rule: cas-quad
+    chip: {not: Tesla}
+    finished: yes
+    op: ATOM
+    subop: cas
+    dtype: wide
+    here: {file: gpr, result: no, slot: 1, count: 2..3}
+    then: refuse
+    why: A cas reads its two values from one run of registers, which is twice as wide as the type.
+  - {rule: cas-values, op: ATOM, subop: cas, here: {file: gpr}, then: allow, why: A cas reads two values from one run.}
+  - rule: wide-register
+    finished: yes
+    op: [arithmetic, accesses]
+    here: {file: gpr, spare: 4..}
+    then: warn
+    why: The chip uses only as many registers as the type needs, and leaves the rest of this run alone.
+  - {rule: right-width, then: allow, why: The register covers its type.}
+
+verify_modifier:
+  - rule: adder-modifier
+    is: integer
+    op: [ADD, SUB]
+    here: {mod: [abs, sat, not]}
+    then: refuse
+    why: The integer adder can only negate a source.
+  - rule: emitter-negates
+    chip: 0xea..0x10f
+    is: long_immediate
+    dtype: int32
+    op: [ADD, SUB]
+    here: {mod: neg}
+    then: allow
+    why: The emitter negates a 32-bit immediate itself, so the adder negates only source 0.
+  - rule: sub-negates-both
+    is: integer
+    op: SUB
+    here: {slot: 0, mod: neg}
+    src1: {mod: {not: neg}}
+    then: refuse
+    why: A sub negates source 1, and with both sources negated the adder gives a + b + 1.
+  - rule: integer-comparison
+    op: sets
+    stype: {not: float}
+    here: {slot: 0..1, mod: all}
+    then: refuse
+    why: A comparison of integers has no bits for modifiers.
+  - rule: predicate-move
+    chip: [Maxwell, Pascal]
+    op: [MOV, CVT]
+    dst0: {file: pred}
+    here: {file: {not: pred}, mod: all}
+    then: refuse
+    why: A move to a predicate is a comparison of integers, which has no bits for modifiers.
+  - rule: addend-neg-dropped
+    chip: 0xc0..0xe9
+    op: [MAD, FMA]
+    is: long_immediate
+    here: {slot: 2, mod: neg}
+    then: warn
+    why: Mesa's emitter drops the neg of source 2 beside a 32-bit immediate.
+  - rule: immediate-neg-dropped
+    chip: [Maxwell, Pascal]
+    op: ADD
+    dtype: int32
+    is: long_immediate
+    here: {slot: 1, mod: neg}
+    then: warn
+    why: Mesa's emitter drops the neg of a 32-bit integer immediate.
+  - rule: predicate-not-dropped
+    chip: [Maxwell, Pascal]
+    op: sets
+    here: {slot: 2, file: pred, mod: not}
+    then: warn
+    why: Mesa's emitter drops the not of this predicate.
+  - {rule: has-modifier, then: allow, why: The encoding has bits for these modifiers.}
+
+verify_immediate:
+  - {rule: shladd-count,   op: SHLADD,  here: {slot: 1, bits: 32..},     then: refuse, why: The shift count has 5 bits.}
+  - {rule: shfl-lane,      op: SHFL,    here: {slot: 1, bits: 32..},     then: refuse, why: The lane has 5 bits.}
+  - {rule: shfl-clamp,     op: SHFL,    here: {slot: 2, bits: 0x2000..}, then: refuse, why: The clamp has 13 bits.}
+  - {rule: bar-number,     op: BAR,     here: {slot: 0, bits: 16..},     then: refuse, why: A block has 16 barriers.}
+  - {rule: bar-count,      op: BAR,     here: {slot: 1, bits: 0x1000..}, then: refuse, why: The count of threads has 12 bits.}
+  - {rule: vote-value,     op: VOTE,    here: {bits: 2..},               then: refuse, why: A constant vote is 0 or 1.}
+  - {rule: suclamp-offset, op: SUCLAMP, here: {slot: 2, s32: {not: -32..31}}, then: refuse, why: The offset has 6 bits with a sign.}
+  - {rule: stream,         op: [EMIT, RESTART], here: {slot: 1, bits: 4..},   then: refuse, why: There are four streams.}
+  - {rule: pfetch-vertex, chip: Tesla, op: PFETCH,     here: {slot: 0, bits: 128..}, then: refuse, why: The vertex has 7 bits.}
+  - {rule: shift-count,   chip: Tesla, op: [SHL, SHR], here: {slot: 1, bits: 128..}, then: refuse, why: A shift count has 7 bits.}
+  - {rule: texbar-level, chip: 0xc0..0xe9, op: TEXBAR, subop_number: 64.., then: refuse, why: The level has 6 bits.}
+  - rule: dimension
+    here: {sysval: [tid, ctaid, ntid, nctaid], component: 3..}
+    then: refuse
+    why: Blocks and grids have three dimensions.
+  - {rule: clock-word, here: {sysval: clock, component: 2..}, then: refuse, why: The clock has a low word and a high one.}
+  - rule: shladd-register
+    finished: yes
+    op: SHLADD
+    here: {result: no, slot: 1, file: {not: imm}}
+    then: refuse
+    why: The shift count is a field of the instruction, and cannot come from a register.
+  - rule: selector-register
+    chip: Tesla
+    finished: yes
+    op: [BAR, PFETCH]
+    here: {result: no, slot: 0, file: {not: imm}}
+    then: refuse
+    why: On Tesla this source is a field of the instruction, and cannot come from a register.
+  - rule: sub-long-immediate
+    chip: [Maxwell, Pascal]
+    op: SUB
+    dtype: int32
+    is: long_immediate
+    then: warn
+    why: Mesa's emitter adds a 32-bit immediate where it should subtract it.
+  - rule: sub-long-abs
+    chip: [Maxwell, Pascal]
+    op: SUB
+    is: long_immediate
+    src1: {mod: abs}
+    then: warn
+    why: Mesa's emitter adds the absolute value of a 32-bit immediate where it should subtract it.
+  - {rule: in-range, then: allow, why: The value fits its field.}
+
+# --- Fields and flags ----------------------------------------------------------------------------------
+
+verify_field:
+  - {rule: no-scaling,  chip: Tesla,      scale: {not: 0},     then: refuse, why: Scaling a product came with Fermi.}
+  - {rule: scaled-op,   op: {not: MUL},   scale: {not: 0},     then: refuse, why: Only a mul can scale its result.}
+  - {rule: scaled-type, dtype: {not: F32}, scale: {not: 0},    then: refuse, why: Only an f32 product can be scaled.}
+  - {rule: scale-range,                   scale: {not: -3..3}, then: refuse, why: A scale runs from 1/8 to 8.}
+  - {rule: scaled-immediate, is: long_immediate, scale: {not: 0}, then: refuse, why: A 32-bit immediate takes the bits of the scale.}
+  - {rule: double-flush, op: sums, dtype: F64, flushes: yes, then: refuse, why: Arithmetic on doubles always keeps denormals.}
+  - rule: integer-to-float-clamp
+    chip: [Maxwell, Pascal]
+    op: conversions
+    dtype: float
+    stype: integers
+    saturate: yes
+    then: refuse
+    why: A conversion from an integer to a float has no bit for a clamp, and Mesa drops it in silence.
+  - rule: clamp-of-integer
+    chip: [Maxwell, Pascal]
+    op: SAT
+    dtype: float
+    stype: integers
+    then: refuse
+    why: A conversion from an integer to a float has no bit for a clamp, and Mesa drops it in silence.
+  - rule: resize-and-round
+    chip: [Maxwell, Pascal]
+    op: conversions
+    rounding: [rni, rmi, rzi, rpi]
+    is: resizes_float
+    then: refuse
+    why: A conversion that changes the size of a float cannot round it to an integer too.
+  - rule: round-and-resize
+    chip: [Maxwell, Pascal]
+    op: [CEIL, FLOOR, TRUNC]
+    is: resizes_float
+    then: refuse
+    why: A conversion that rounds a float to an integer cannot change its size too.
+  - {rule: no-rounding, op: {not: [conversions, MOV, QUADOP, sums]}, rounding: {not: none}, then: refuse, why: This op has no field for a rounding.}
+  - {rule: integer-rounding, op: sums, is: integer, rounding: {not: none}, then: refuse, why: An integer sum is exact.}
+  - {rule: sum-to-integer, op: sums, rounding: [rni, rmi, rzi, rpi], then: refuse, why: Only a conversion can round to an integer.}
+  - rule: rounded-immediate
+    chip: {not: Tesla}
+    op: sums
+    rounding: {not: none}
+    is: long_immediate
+    then: refuse
+    why: A 32-bit immediate takes the bits of the rounding.
+  - rule: rounded-immediate
+    chip: Tesla
+    op: sums
+    rounding: {not: none}
+    is: immediate_form
+    then: refuse
+    why: A 32-bit immediate takes the bits of the rounding.
+  - {rule: only-to-zero, chip: Tesla, op: [ADD, SUB, MUL], dtype: F32, rounding: [rm, rp], then: refuse, why: Tesla rounds an f32 only to nearest or to zero.}
+  - {rule: mad-rounding, chip: Tesla, op: [MAD, FMA], dtype: F32, rounding: {not: none}, then: refuse, why: Tesla's f32 mad has no field for a rounding.}
+  - rule: no-comparison
+    op: {not: [sets, SLCT, VSET]}
+    comparison: {not: none}
+    then: refuse
+    why: This op compares nothing.
+  - rule: add-rounding-dropped
+    chip: [Tesla, Maxwell, Pascal]
+    op: [ADD, SUB]
+    rounding: {not: none}
+    then: warn
+    why: The chip has this rounding, but Mesa's emitter drops it.
+  - {rule: always-true, op: [sets, SLCT], comparison: none, then: warn, why: With no comparison the test is always true.}
+  - rule: bare-atom
+    op: ATOM
+    subop: {not: [add, min, max, inc, dec, and, or, xor, cas, exch]}
+    subop_number: 0
+    then: warn
+    why: An atom with no sub-op adds.
+  - {rule: has-field, then: allow, why: The encoding has these fields.}
+
+verify_guard:
+  - {rule: flags-guard,     chip: Tesla,        finished: yes, guard: {file: {not: flags}}, then: refuse, why: On Tesla a guard tests a flags register.}
+  - {rule: predicate-guard, chip: {not: Tesla}, finished: yes, guard: {file: {not: pred}},  then: refuse, why: From Fermi on a guard is a predicate.}
+  - rule: predicate-condition
+    guard: {file: pred}
+    guard_condition: {not: none}
+    then: refuse
+    why: A predicate is true or false, so a guard can only invert it.
+  - {rule: guarded-bar, chip: Tesla, op: BAR, predicated: yes, then: refuse, why: Tesla's bar has no field for a guard.}
+  - {rule: guard-and-carry, chip: Tesla, predicated: yes, any_src: {role: carry}, then: refuse, why: A guard and a carry are read through the same field.}
+  - {rule: has-guard, then: allow, why: The encoding has room for this guard.}
+
+verify_flag:
+  - {rule: no-join-prefix, chip: [Maxwell, Pascal], join: yes, then: refuse, why: From Maxwell on a join is an instruction of its own.}
+  - {rule: join-texture, chip: Kepler, op: textures, join: yes, then: refuse, why: Mesa found that a join on a texture op fails on Kepler.}
+  - rule: join-indexed
+    chip: Kepler
+    op: [LOAD, ATOM]
+    src0: {indirect: yes}
+    join: yes
+    then: refuse
+    why: Mesa found that a join on an indexed load fails on Kepler.
+  - {rule: no-exit-flag, chip: {not: Tesla}, exit: yes, then: refuse, why: From Fermi on an exit is an instruction of its own.}
+  - {rule: exit-and-join, chip: Tesla, exit: yes, join: yes, then: refuse, why: Exit and join are two values of one field.}
+  - rule: exit-on-control
+    chip: Tesla
+    exit: yes
+    op: [DISCARD, QUADON, QUADPOP, BRA, CALL, RET, CONT, BREAK, PRERET, PRECONT, PREBREAK, BRKPT, JOINAT]
+    then: refuse
+    why: The form of a control instruction has no field for the exit flag.
+  - {rule: no-control-codes, chip: [Tesla, Fermi, Kepler], coded: yes, then: refuse, why: Control codes came with Maxwell.}
+  - rule: join-avoided
+    chip: [Tesla, Fermi, Kepler]
+    op: [textures, surfaces, interpolation, TEXBAR, DISCARD]
+    join: yes
+    then: warn
+    why: Mesa never puts a join on this op.
+  - rule: join-on-access
+    chip: [Tesla, Fermi, Kepler]
+    op: [LOAD, STORE, ATOM]
+    is: wide_or_indexed
+    join: yes
+    then: warn
+    why: Mesa never puts a join on an access that is indexed or wide.
+  - {rule: has-flag, then: allow, why: The encoding has these flags.}
+
+verify_short_form:
+  - rule: immediate-and-flag
+    chip: Tesla
+    finished: yes
+    op: [MOV, sums, bitwise]
+    dst0: {file: {not: address}}
+    here: {file: imm, zero: no}
+    is: flagged
+    then: refuse
+    why: A 32-bit immediate takes the bits of the guard, of join and of exit.
+  - rule: short-register
+    chip: Tesla
+    finished: yes
+    op: {not: MOV}
+    is: immediate_form
+    here: {file: gpr, half: no, number: 64..}
+    then: refuse
+    why: Beside a 32-bit immediate a register number has 6 bits.
+  - rule: short-half
+    chip: Tesla
+    finished: yes
+    op: {not: MOV}
+    is: immediate_form
+    here: {file: gpr, half: yes, number: 32..}
+    then: refuse
+    why: Beside a 32-bit immediate the number of a half has 6 bits.
+  - {rule: last-half, chip: Tesla, finished: yes, here: {file: gpr, half: yes, number: 64..}, then: refuse, why: The number of a half has 7 bits.}
+  - {rule: fits-form, then: allow, why: The form has room for this operand.}
+
+# --- Memory --------------------------------------------------------------------------------------------
+
+verify_space:
+  - {rule: not-memory, here: {role: places, file: {not: memory}}, then: refuse, why: This source is the address that the op works on.}
+  - {rule: not-sysval, here: {role: sysval, file: {not: sysval}}, then: refuse, why: An rdsv reads a system value.}
+  - rule: read-only
+    here: {role: [destination, updated], file: [const, input]}
+    then: refuse
+    why: A shader cannot write constants or inputs.
+  - {rule: any-space, op: [CCTL, BUFQ], here: {role: places}, then: allow, why: The op only names its memory.}
+  - {rule: buffer-space, finished: yes, here: {file: buffer}, then: refuse, why: A buffer must be lowered to global memory.}
+  - rule: load-space
+    chip: Tesla
+    finished: yes
+    op: [LOAD, VFETCH]
+    here: {role: places, file: output}
+    then: refuse
+    why: Tesla cannot read its outputs.
+  - rule: atom-space
+    chip: [Tesla, Fermi, Kepler]
+    finished: yes
+    op: ATOM
+    here: {role: places, file: {not: global}}
+    then: refuse
+    why: Mesa has atomics only on global memory here, and builds those on shared memory from locks.
+  - rule: atom-space
+    chip: [Maxwell, Pascal]
+    finished: yes
+    op: ATOM
+    here: {role: places, file: {not: [global, shared]}}
+    then: refuse
+    why: Only global and shared memory have atomics.
+  - rule: interpolation-space
+    finished: yes
+    op: interpolation
+    here: {role: places, file: {not: input}}
+    then: refuse
+    why: Only inputs are interpolated.
+  - rule: attribute-load
+    chip: {not: Tesla}
+    finished: yes
+    op: [LOAD, STORE]
+    here: {role: places, file: [input, output]}
+    then: refuse
+    why: From Fermi on inputs and outputs are read by vfetch and written by export.
+  - rule: attribute-space
+    chip: {not: Tesla}
+    finished: yes
+    op: [VFETCH, AFETCH, EXPORT]
+    here: {role: places, file: {not: [input, output]}}
+    then: refuse
+    why: From Fermi on this op reaches only inputs and outputs.
+  - rule: no-locked-load
+    chip: [..0x9f, Maxwell, Pascal]
+    finished: yes
+    op: LOAD
+    subop: lock
+    src0: {file: shared}
+    then: refuse
+    why: Shared memory has locks from GT200 to Kepler.
+  - rule: no-unlocking-store
+    chip: [..0x9f, Maxwell, Pascal]
+    finished: yes
+    op: STORE
+    subop: unlock
+    then: refuse
+    why: Shared memory has locks from GT200 to Kepler.
+  - rule: special-register
+    chip: Tesla
+    finished: yes
+    here: {role: sysval, sysval: {not: [physid, clock, vertex_stride, sample_index]}}
+    then: refuse
+    why: No special register holds this value, so a compiler must find it elsewhere.
+  - rule: special-register
+    chip: {not: Tesla}
+    finished: yes
+    here:
+      role: sysval
+      sysval: {not: [laneid, physid, vertex_count, invocation_id, invocation_info, y_dir, thread_kill, combined_tid, tid,
+                     ctaid, ntid, gridid, nctaid, lbase, sbase, clock, lanemask_eq, lanemask_lt, lanemask_le, lanemask_gt,
+                     lanemask_ge]}
+    then: refuse
+    why: No special register holds this value, so a compiler must find it elsewhere.
+  - {rule: in-space, then: allow, why: The op reaches this space.}
+
+verify_index:
+  - {rule: predicate-index,        here: {file: memory}, here_index:        {file: [pred, flags]}, then: refuse, why: A predicate or flags hold no address.}
+  - {rule: predicate-second-index, here: {file: memory}, here_second_index: {file: [pred, flags]}, then: refuse, why: A predicate or flags hold no address.}
+  - rule: no-second-index
+    chip: Tesla
+    finished: yes
+    here: {file: memory}
+    here_second_index: {file: all}
+    then: refuse
+    why: A Tesla instruction names one address register.
+  - rule: no-second-index
+    chip: {not: Tesla}
+    finished: yes
+    here: {file: [const, global, shared, local]}
+    here_second_index: {file: all}
+    then: refuse
+    why: Only inputs and outputs have a second index, which picks the vertex.
+  - rule: global-offset
+    chip: Tesla
+    finished: yes
+    here: {file: global, offset: {not: 0}}
+    then: refuse
+    why: An access to global memory has no offset on Tesla.
+  - rule: global-address
+    chip: Tesla
+    here: {file: global}
+    here_index: {file: gpr, count: 1, half: no}
+    then: allow
+    why: The address of global memory is in one general register.
+  - rule: no-global-address
+    chip: Tesla
+    finished: yes
+    here: {file: global}
+    then: refuse
+    why: The address of global memory must be in one general register.
+  - rule: address-register
+    chip: Tesla
+    finished: yes
+    here: {file: memory}
+    here_index: {file: {not: address}, constant: no}
+    then: refuse
+    why: On Tesla an index into this space is an address register.
+  - rule: wide-address
+    chip: {not: Tesla}
+    here: {file: global}
+    here_index: {file: gpr, count: 2}
+    then: allow
+    why: The address of global memory can have 64 bits.
+  - {rule: index-register, chip: {not: Tesla}, finished: yes, here: {file: memory}, is: odd_index, then: refuse, why: An index is one whole general register.}
+  - rule: own-index
+    chip: Fermi
+    finished: yes
+    op: VFETCH
+    dtype: wide
+    here: {role: places, indirect: yes}
+    overwrites_index: yes
+    then: refuse
+    why: A wide fetch can read its index again after it has begun to write its result.
+  - rule: own-constant-index
+    chip: Fermi
+    finished: yes
+    op: LOAD
+    dtype: wide
+    here: {role: places, file: const, indirect: yes}
+    overwrites_index: yes
+    then: refuse
+    why: A wide load of constants can read its index again after it has begun to write its result.
+  - {rule: has-index, then: allow, why: The address can be encoded.}
+
+verify_offset:
+  - {rule: last-bank, chip: Tesla,        here: {bank: 16..}, then: refuse, why: The bank has 4 bits.}
+  - {rule: last-bank, chip: {not: Tesla}, here: {bank: 32..}, then: refuse, why: The bank has 5 bits.}
+  - rule: segmented-offset
+    op: LOAD
+    subop: unlock
+    here: {file: const}
+    then: allow
+    why: In this mode a constant's offset runs on into the next banks.
+  - {rule: negative-address, here: {offset: ..-1}, is: direct, then: refuse, why: With no index the offset is the address.}
+  - {rule: constant-offset, here: {file: const, offset: {not: -0x8000..0xffff}}, then: refuse, why: A constant's offset has 16 bits.}
+  - rule: shared-operand
+    chip: Tesla
+    op: arithmetic
+    here: {file: shared, element: 32..}
+    then: refuse
+    why: An operand in shared memory has an offset of 5 bits, in elements of its type.
+  - rule: shared-load
+    chip: ..0x83
+    op: LOAD
+    here: {file: shared, element: 32..}
+    then: refuse
+    why: G80 loads shared memory as an operand, whose offset has 5 bits, in elements of its type.
+  - {rule: local-offset, chip: Tesla,        here: {file: [local, shared], offset: {not: -0x8000..0xffff}},     then: refuse, why: The offset has 16 bits.}
+  - {rule: local-offset, chip: {not: Tesla}, here: {file: [local, shared], offset: {not: -0x800000..0x7fffff}}, then: refuse, why: The offset has 24 bits with a sign.}
+  - rule: atomic-offset
+    chip: 0xea..
+    op: ATOM
+    here: {file: global, offset: {not: -0x80000..0x7ffff}}
+    then: refuse
+    why: The offset of an atomic has 20 bits with a sign.
+  - rule: atomic-offset
+    chip: 0xc0..0xe9
+    op: ATOM
+    is: gives_old_value
+    here: {file: global, offset: {not: -0x80000..0x7ffff}}
+    then: refuse
+    why: The offset of an atomic that gives the old value has 20 bits with a sign.
+  - rule: attribute-offset
+    chip: Tesla
+    op: {not: interpolation}
+    here: {file: [input, output], offset: 0x200..}
+    then: refuse
+    why: An attribute's offset has 7 bits, in words.
+  - rule: last-attribute
+    op: {not: AFETCH}
+    here: {file: [input, output], offset: 0x400..}
+    then: refuse
+    why: An attribute's offset has 10 bits.
+  - {rule: afetch-offset, op: AFETCH, here: {file: [input, output], offset: 0x800..}, then: refuse, why: The offset has 11 bits.}
+  - {rule: misaligned, op: accesses, here: {aligned: no}, is: direct, then: refuse, why: An access must be aligned to its size.}
+  - rule: scaled-offset
+    chip: Tesla
+    op: accesses
+    here: {file: [const, shared, input, output], aligned: no}
+    then: refuse
+    why: The offset is encoded in elements of the type, with or without an index.
+  - {rule: fits-offset, then: allow, why: The offset and the bank fit their fields.}
+
+# --- Stages --------------------------------------------------------------------------------------------
+
+verify_stage:
+  - {rule: fragment-op, finished: yes, op: [DISCARD, interpolation, PIXLD], stage: {not: fragment}, then: refuse, why: Only a fragment shader has this op.}
+  - {rule: geometry-op, finished: yes, op: [EMIT, RESTART], stage: {not: geometry}, then: refuse, why: Only a geometry shader emits vertices.}
+  - {rule: bar-stage, finished: yes, op: BAR, stage: {not: [compute, tess_ctrl]}, then: refuse, why: Only the threads of a block or of a patch can wait for each other.}
+  - {rule: shared-stage, finished: yes, here: {file: shared}, stage: {not: compute}, then: refuse, why: Only a compute shader has shared memory.}
+  - {rule: global-stage, chip: Tesla, finished: yes, here: {file: global}, stage: {not: compute}, then: refuse, why: On Tesla only a compute shader has global memory.}
+  - {rule: compute-attribute, finished: yes, here: {file: [input, output]}, stage: compute, then: refuse, why: A compute shader has no inputs or outputs.}
+  - {rule: fragment-output, finished: yes, here: {file: output}, stage: fragment, then: refuse, why: A fragment shader leaves its outputs in registers.}
+  - rule: fragment-input
+    chip: Tesla
+    finished: yes
+    op: {not: interpolation}
+    here: {file: input}
+    stage: fragment
+    then: refuse
+    why: A fragment shader reads its inputs by interpolation.
+  - rule: wide-primitive-id
+    chip: [Maxwell, Pascal]
+    finished: yes
+    op: EXPORT
+    dtype: wide
+    here: {file: output, offset: 0x60, index: no}
+    stage: geometry
+    then: refuse
+    why: Mesa found that a wide export which starts at the primitive id fails.
+  - {rule: in-stage, then: allow, why: The stage has this.}
+
+# --- Textures and surfaces -----------------------------------------------------------------------------
+# A run is one operand. `spare_results` is the registers of the results less the letters of the mask, and
+# `spare_coordinates` those of the sources less the target's coordinates, layer and depth.
+
+verify_texture:
+  - {rule: result-runs,  finished: yes, op: textures, texture: vector, result_count: 2.., then: refuse, why: The results are one run of registers.}
+  - {rule: scalar-runs,  finished: yes, texture: scalar, result_count: 3..,               then: refuse, why: A scalar form has at most two runs of results.}
+  - {rule: few-results,  finished: yes, op: textures, spare_results: ..-1,                then: refuse, why: Each letter of the mask takes a register.}
+  - {rule: source-runs, chip: Tesla,        finished: yes, op: textures, source_count: 2.., then: refuse, why: The sources are one run of registers.}
+  - {rule: source-runs, chip: {not: Tesla}, finished: yes, op: textures, source_count: 3.., then: refuse, why: The sources are at most two runs of registers.}
+  - {rule: in-place, chip: Tesla, finished: yes, op: textures, in_place: no, then: refuse, why: One field names both the sources and the results.}
+  - rule: few-coordinates
+    finished: yes
+    op: [TEX, TXF, TXG]
+    spare_coordinates: ..-1
+    then: refuse
+    why: The sources must hold the target's coordinates, its layer and its depth.
+  - rule: no-level
+    finished: yes
+    op: [TXB, TXL]
+    spare_coordinates: ..0
+    then: refuse
+    why: The sources must hold the target's coordinates, its layer and its depth, and the bias or the level.
+  - rule: second-run-early
+    chip: Kepler
+    finished: yes
+    op: textures
+    src0: {count: ..3}
+    here: {result: no, slot: 1, file: gpr, constant: no}
+    then: refuse
+    why: On Kepler a second run begins only after a first of four registers.
+  - rule: second-run-misaligned
+    chip: Kepler
+    finished: yes
+    op: textures
+    here: {result: no, slot: 1, file: gpr, constant: no, number: {any_bits: 3}}
+    then: refuse
+    why: On Kepler a second run starts at a multiple of 4, however short it is.
+  - {rule: scalar-pair, finished: yes, texture: scalar, here: {file: gpr, count: 3..}, then: refuse, why: Each run of a scalar form is at most a pair.}
+  - {rule: scalar-mask, finished: yes, texture: scalar, mask: [r_b_, _gb_], then: refuse, why: A scalar form has no code for this mask.}
+  - {rule: last-resource, chip: [Tesla, Fermi],          finished: yes, resource: 256..,  then: refuse, why: The $r slot has 8 bits.}
+  - {rule: last-resource, chip: {not: [Tesla, Fermi]},   finished: yes, resource: 8192.., then: refuse, why: The $r slot has 13 bits.}
+  - {rule: last-sampler,  chip: [Tesla, Fermi],          finished: yes, sampler: 32..,    then: refuse, why: The $s slot has 5 bits.}
+  - {rule: suldb-handle, chip: 0xe0.., finished: yes, op: SULDB, source_count: 1, then: refuse, why: From Kepler on a surface is named by a source.}
+  - {rule: store-sources, chip: Fermi,             finished: yes, op: [SUSTB, SUSTP], source_count: ..1, then: refuse, why: The op reads coordinates and data.}
+  - {rule: store-sources, chip: Kepler,            finished: yes, op: [SUSTB, SUSTP], source_count: ..3, then: refuse, why: "The op reads an address, a format, a predicate and data."}
+  - {rule: store-sources, chip: [Maxwell, Pascal], finished: yes, op: [SUSTB, SUSTP], source_count: ..2, then: refuse, why: "The op reads coordinates, data and a handle."}
+  - rule: few-components
+    chip: Kepler
+    finished: yes
+    op: SUSTP
+    here: {result: no, slot: 3, covers_mask: no, constant: no}
+    then: refuse
+    why: Each letter of the mask takes a register of the data.
+  - rule: few-components
+    chip: [Fermi, Maxwell, Pascal]
+    finished: yes
+    op: SUSTP
+    here: {result: no, slot: 1, covers_mask: no, constant: no}
+    then: refuse
+    why: Each letter of the mask takes a register of the data.
+  - {rule: grouped, then: allow, why: The registers are grouped as the chip needs.}
+
+# Whether an op's results are in flight until a texbar.
+needs_texbar:
+  - rule: texture-in-flight
+    chip: Kepler
+    op: textures
+    then: yes
+    why: Kepler does not wait for the results of a texture op. A texbar of level n waits for all but the last n.
+  - {rule: no-texbar, then: no, why: The op needs no texbar.}
+
+# --- Register budgets ----------------------------------------------------------------------------------
+# From NVIDIA's tables of compute capabilities.
+
+block_threads:
+  - {rule: threads-512, chip: Tesla, then: 512,  why: A block has at most 512 threads.}
+  - {rule: threads-1024,             then: 1024, why: A block has at most 1024 threads.}
+
+block_registers:
+  - {rule: registers-8k,  chip: ..0x9f, then: 8192,  why: At compute capability 1.0 and 1.1 the threads of a block share 8192 registers.}
+  - {rule: registers-16k, chip: Tesla,  then: 16384, why: From GT200 on the threads of a block share 16384 registers.}
+  - {rule: registers-32k, chip: [Fermi, 0xea, 0x12b, 0x13b], then: 32768, why: On Fermi and the Tegras the threads of a block share 32768 registers.}
+  - {rule: registers-64k,               then: 65536, why: The threads of a block share 65536 registers.}
+
+warp_register_unit:
+  - {rule: by-thread, chip: [Tesla, Fermi], then: none, why: The registers are shared out evenly.}
+  - {rule: by-warp,                         then: 256,  why: From Kepler on a warp takes its registers in units of 256.}
