@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
 from itertools import product
+from operator import or_
 from typing import NamedTuple
 
 from ..errors import NvtargetError, nearest, quoted
-from .decoder import GUARD_SHIFT, slot_operands, variant_of
 from .fields import PT, Argument, Choice, Field, Kind, Option, TargetField
-from .isa import Form, Operand, describe, mnemonics
+from .isa import GUARD_SHIFT, Form, Operand, describe, mnemonics
+from .variants import variant_of
 
 NEGATED = 8  # Added to the number of a guard.
 
@@ -94,6 +95,8 @@ def _plans(name: str, modifiers: tuple[str, ...], shapes: tuple[_Shape, ...]) ->
     suited = [(form, asked) for form in mnemonic.forms if (asked := _ask(form.modifiers, parts)) is not None]
     plans = [_plan(form, asked, [_Shape(*shape) for shape in shapes]) for form, asked in suited]
     if not any(plans):
+        if shapes and shapes[-1][0] == "word" and mnemonic.is_relative:
+            raise NvtargetError(f"there is no label {quoted(shapes[-1][2])}")
         forms = [form for form, _ in suited] or mnemonic.forms
         wrong = "operands" if suited else "modifiers"
         syntax = "; ".join(list(dict.fromkeys(form.syntax for form in forms))[:4])
@@ -131,9 +134,9 @@ def _plan(form: Form, asked: list[tuple[Choice, str]], shapes: list[_Shape]) -> 
         if not given and not operand.optional:
             return None
         marks = list(given.marks) if given else []
-        if "reuse" in marks and index in slot_operands(form):
+        if "reuse" in marks and index in form.slots:
             marks.remove("reuse")
-            reuse |= 1 << slot_operands(form)[index]
+            reuse |= 1 << form.slots[index]
         if (asked_marks := _ask(operand.marks, marks)) is None:
             return None
         asked = asked + asked_marks
@@ -151,14 +154,16 @@ def _plan(form: Form, asked: list[tuple[Choice, str]], shapes: list[_Shape]) -> 
 
 def _choose(form: Form, asked: list[tuple[Choice, str]]) -> int | None:
     """Bits that give each choice its word. Choices may share bits, and several options may have one word."""
-
-    def gives(option: Option | None, word: str) -> bool:
-        return option is not None and (option.word == word if word else not option.shown)
-
-    for options in product(*([o for o in choice.options if gives(o, word)] for choice, word in asked)):
-        bits = form.bits
-        for option in options:
-            bits |= option.bits
-        if bits & form.mask == form.bits and all(gives(choice.read(bits), word) for choice, word in asked):
+    candidates = [
+        [o for o in choice.options if o.word == word or not (word or o.shown)] for choice, word in asked
+    ]
+    for options in product(*candidates):
+        bits = reduce(or_, (option.bits for option in options), form.bits)
+        found = [choice.read(bits) for choice, _ in asked]
+        if bits & form.mask == form.bits and all(map(_same_bits, options, found)):
             return bits
     return None
+
+
+def _same_bits(option: Option, other: Option | None) -> bool:
+    return other is not None and (option.mask, option.bits) == (other.mask, other.bits)

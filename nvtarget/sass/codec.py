@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Mapping
 
 from ..errors import NvtargetError, quoted
 from .builder import NEGATED, build, build_with_reuse, with_offset
-from .decoder import GROUP_BYTES, PHASES, UNKNOWN, Decoded, decode, text_of, variant_of
+from .decoder import GROUP_BYTES, UNKNOWN, Decoded, decode, text_of
 from .fields import PT, RZ, Argument, Kind
-from .isa import PREFIXES, Trait, describe
+from .isa import PREFIXES, Flow, Trait, describe
+from .variants import PHASES, variant_of
 
 __all__ = ["Argument", "Decoded", "assemble", "build", "decode", "spell", "with_offset"]
 
@@ -25,8 +27,8 @@ _OPERAND = re.compile(
     rf"""(?P<integer>[-+]?0[xX][0-9a-fA-F]{{1,16}}\b)
        | (?P<nan>[-+]?[QS]NAN\b)
        | (?P<real>[-+]?(?:INF|[0-9]++(?:\.[0-9]++)?(?:[eE][-+]?[0-9]++)?)\b)
-       | (?P<prefixes>[-~!|]*+)(?:
-           (?P<register>{_REGISTER})(?P<jump>\ ?[-+]?{_INTEGER})?\b
+       | (?P<prefixes>[-~!]?\|?)(?:
+           (?P<register>{_REGISTER})(?P<jump>[-+ ]{_INTEGER})?\b
          | P(?P<predicate>[0-9T])\b
          | (?:(?P<attribute>a)|c\[(?P<bank>{_INTEGER})\])?
            \[(?=[^]])(?P<base>{_REGISTER}\b)?\+?(?P<offset>-?{_INTEGER})?\])
@@ -35,14 +37,17 @@ _OPERAND = re.compile(
 )
 _SUFFIXES = re.compile(r"(?:\.\w+|\|)*+", re.ASCII)
 _COMMA = re.compile(r",(?![0-9,]*+\})")  # One that is not inside DEPBAR's set.
-_SPACE = re.compile(r" (?![0-9])|(?<![0-9Z]) ")  # Any but the one in BRX's `R4 0x10`.
+_SPACE = re.compile(r" (?!\w)|(?<!\w) ")  # Any that does not part two words, as in BRX's `R4 0x10`.
 _MARKS = {sign: mark for mark, sign in PREFIXES.items()}
 
 
 def spell(word: int, reuse: int = 0, address: int = 0, labels: Mapping[int, str] | None = None) -> str:
     """nvdisasm's text, and after it the bits that this would lose, so that `assemble` gives all back."""
     text = text_of(word, reuse, address)
-    exact = " ^exact" if _skips_control_word(word, address) else ""
+    variant = variant_of(word)
+    # NVIDIA aims a branch to a group's first instruction at the control word before it. Mesa does not.
+    is_exact = variant and variant.target and (address + variant.target.value(word)) % GROUP_BYTES == 0
+    exact = " ^exact" if is_exact else ""
     plain_word, plain_reuse = assemble(text + exact, address)
     text = (text_of(word, reuse, address, labels) if labels else text) + exact
     if plain_word != word:
@@ -65,25 +70,26 @@ def assemble(text: str, address: int = 0, labels: Mapping[str, int] | None = Non
             raise NvtargetError(f"{UNKNOWN} takes one word in hexadecimal, and nothing else")
         word, reuse = int(operands, 16), 0
     else:
-        guard = _number(parts["guard"] or "T") + (NEGATED if parts["negated"] else 0)
-        modifiers, phase = parts["modifiers"].split(".")[1:], 0
-        mnemonic = describe(parts["name"])
-        if mnemonic and Trait.TEXTURE in mnemonic.traits and modifiers and modifiers[-1] in PHASES:
-            phase = PHASES.index(modifiers.pop())
         arguments = [_argument(text, labels or {}) for text in _COMMA.split(operands)] if operands else []
-        if mnemonic and mnemonic.flow == "indirect" and arguments and arguments[-1].kind == "register":
-            arguments[-1] = Argument("jump", 0, arguments[-1].marks, base=int(arguments[-1].value))
-        word, reuse = build_with_reuse(parts["name"], modifiers, arguments, guard, address)
-        reuse |= phase
-        if not parts["exact"] and _skips_control_word(word, address):
-            word = with_offset(word, (decode(word).offset or 0) - 8)
+        word, reuse = _instruction(parts, arguments, address)
     return word ^ int(parts["hidden"] or "0", 16), reuse ^ int(parts["hidden_reuse"] or "0", 16)
 
 
-def _skips_control_word(word: int, address: int) -> bool:
-    """Whether it branches to a group's first instruction, as Mesa does. NVIDIA aims at the word before."""
-    variant = variant_of(word)
-    return bool(variant and variant.target and (address + variant.target.value(word)) % GROUP_BYTES == 0)
+def _instruction(parts: re.Match[str], arguments: list[Argument], address: int) -> tuple[int, int]:
+    guard = _number(parts["guard"] or "T") + (NEGATED if parts["negated"] else 0)
+    modifiers, phase = parts["modifiers"].split(".")[1:], 0
+    mnemonic = describe(parts["name"])
+    if mnemonic and arguments:
+        last = arguments[-1]
+        if Trait.TEXTURE in mnemonic.traits and modifiers and modifiers[-1] in PHASES:
+            phase = PHASES.index(modifiers.pop())
+        elif mnemonic.flow is Flow.INDIRECT and last.kind == "register":
+            arguments[-1] = last._replace(kind="jump", value=0, base=int(last.value))
+        elif mnemonic.is_relative and last.kind == "number" and not isinstance(last.value, str):
+            skipped = 8 if last.value % GROUP_BYTES == 8 and not parts["exact"] else 0  # See `spell`.
+            arguments[-1] = last._replace(value=last.value - skipped)
+    word, reuse = build_with_reuse(parts["name"], modifiers, arguments, guard, address)
+    return word, reuse | phase
 
 
 def _integer(text: str) -> int:
@@ -118,6 +124,8 @@ def _argument(text: str, labels: Mapping[str, int]) -> Argument:
         return Argument("predicate", _number(parts["predicate"]), marks)
     if parts["integer"]:
         return Argument("number", _integer(parts["integer"]), marks)
+    if parts["real"] and "INF" not in text and math.isinf(float(parts["real"])):
+        raise NvtargetError(f"{quoted(text)} is too large for a float")
     if parts["real"] or parts["nan"]:
         return Argument("number", parts["nan"] or float(parts["real"]), marks)
     if parts["barriers"]:

@@ -2,41 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
-from functools import cache, cached_property, lru_cache
+from collections.abc import Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from ..ir.operands import Register
 from ..vocabulary import DataFile
-from .fields import (
-    PT,
-    RZ,
-    AddressField,
-    BarriersField,
-    Bits,
-    Choice,
-    IntegerField,
-    Option,
-    RegisterField,
-    TargetField,
-)
-from .isa import OPCODE_BITS, PREFIXES, Flow, Form, Operand, Stack, Trait, mnemonics
+from .fields import PT, RZ, AddressField, BarriersField, IntegerField, RegisterField
+from .isa import GUARD_SHIFT, Flow, Stack, Trait
+from .variants import Variant, variant_of
 
-GUARD_SHIFT = 16  # Three bits for the predicate, and one that negates it.
 GROUP_BYTES = 32  # A control word and three instructions.
 UNKNOWN = ".word"
-PHASES = ("", "T", "P", "INVALIDPHASE3")  # What the first two reuse bits mean on a texture.
-
-_UNITS_WITH_SLOTS = ("alu", "half", "double", "wide")
-
-# One list of all that an instruction can touch, so that duplicates can be dropped by number.
-_REGISTERS = [*map(Register, range(RZ)), *(Register(n, DataFile.PREDICATE) for n in range(PT))]
-_REGISTERS.append(Register(0, DataFile.FLAGS))
-_FIRST_PREDICATE, _CARRY = RZ, RZ + PT
 
 _PREDICATES = [Register(n, DataFile.PREDICATE) for n in range(PT + 1)]
 _GUARDS = [*_PREDICATES[:PT], None, *(~predicate for predicate in _PREDICATES)]
 _GUARD_TEXTS = [*(f"@P{n} " for n in range(PT)), "", *(f"@!P{n} " for n in range(PT)), "@!PT "]
+
+# All that an instruction can touch. A set of them is an integer, with one bit for each.
+_REGISTERS = [*map(Register, range(RZ)), *_PREDICATES[:PT], Register(0, DataFile.FLAGS)]
+_FIRST_PREDICATE = RZ
+_GPRS, _CARRY = (1 << RZ) - 1, 1 << RZ + PT
 
 
 class Decoded(NamedTuple):
@@ -60,156 +46,16 @@ class Decoded(NamedTuple):
     waits: tuple[tuple[int, int], ...] = ()  # DEPBAR's barriers, each with the count that may be left.
 
 
-class _Piece(NamedTuple):
-    """How to show one operand. It is left out when its bits are `absent`."""
-
-    before: str
-    text: Callable[[int], str]
-    mask: int
-    absent: int | None
-    after: str
-
-
-class Variant:
-    """A form with all its choices made: what is left of a word is numbers.
-
-    Real code has few variants, so whatever follows from the choices is worked out here, once.
-    """
-
-    def __init__(self, form: Form, word: int, chosen: Mapping[int, Option], reuse: int) -> None:
-        self.form, self.word, self.chosen, self.reuse = form, word, chosen, reuse
-        mnemonic = form.mnemonic
-        self.modifiers = self._shown(form.modifiers)
-        self.words = [*self.modifiers]
-        for operand in form.operands:
-            self.words += ["." + mark for mark in self._shown(operand.marks)]
-            if isinstance(operand.field, Choice) and (shown := self._shown([operand.field])):
-                self.words += [operand.name, *shown]
-        self.unit, self.flow, self.traits = mnemonic.unit, mnemonic.flow, mnemonic.traits
-        slots = mnemonic.slots
-        for change in filter(None, map(mnemonic.when.get, self.words)):
-            slots = change.get("slots", slots)
-            self.unit, self.flow = change.get("unit", self.unit), Flow(change.get("flow", self.flow))
-            self.traits |= {Trait(name) for name in change.get("traits", "").split()}
-
-        self.slots = slot_operands(form) if slots and self.unit in _UNITS_WITH_SLOTS else {}
-        phase = [PHASES[reuse & 3]] if Trait.TEXTURE in self.traits and reuse & 3 else []
-        self.name = ".".join([mnemonic.name, *self.modifiers, *phase])
-        self.target = next((o.field for o in form.operands if isinstance(o.field, TargetField)), None)
-        self.pieces = [self._piece(n, o) for n, o in enumerate(form.operands) if o.field is not self.target]
-
-    def _shown(self, choices: Iterable[Choice]) -> list[str]:
-        return [option.word for choice in choices if (option := self.chosen[id(choice)]).shown]
-
-    def _piece(self, position: int, operand: Operand) -> _Piece:
-        field, marks = operand.field, self._shown(operand.marks)
-        if isinstance(field, Choice):
-            shown = self._shown([field])
-            return _Piece("", lambda _: shown[0], 0, None if shown else 0, "")
-        prefixes = [] if field.kind == "number" else [mark for mark in PREFIXES if mark in marks]
-        after = "".join(f".{mark}" for mark in marks if mark not in prefixes)
-        if "ABS" in prefixes:
-            after += "|"
-        if position in self.slots and self.reuse >> self.slots[position] & 1:
-            after += ".reuse"
-        absent = field.bits.place(field.default) if operand.optional and not marks else None
-        return _Piece("".join(map(PREFIXES.__getitem__, prefixes)), field.text, field.mask, absent, after)
-
-    def _width(self, operand: Operand) -> int:
-        present, count = {"always", *self.words}, 0
-        for words, value in operand.width.items():
-            if words == "set_bits":
-                count += Bits(value).read(self.word).bit_count()
-            elif present.intersection(words.split()):
-                count += int(value)
-        return max(1, count)
-
-    @cached_property
-    def registers(self) -> list[tuple[RegisterField, int, int | None]]:
-        """Each register operand with its width, and its reuse slot if it has one."""
-        found = []
-        for position, operand in enumerate(self.form.operands):
-            field = operand.field.base if isinstance(operand.field, AddressField) else operand.field
-            if isinstance(field, RegisterField):
-                found.append((field, self._width(operand), self.slots.get(position)))
-        return found
-
-    @cached_property
-    def constant_facts(self) -> Decoded:
-        """All of `Decoded` that does not depend on the numbers."""
-        mnemonic, fields = self.form.mnemonic, [operand.field for operand in self.form.operands]
-        return Decoded(
-            known=True,
-            mnemonic=mnemonic.name,
-            modifiers=tuple(part for word in self.modifiers for part in word.split(".")),
-            unit=self.unit,
-            flow=self.flow,
-            stack=mnemonic.stack,
-            traits=self.traits,
-            reads_constant=any(isinstance(f, AddressField) and f.kind == "constant" for f in fields),
-            special=self.word_of("special"),
-            conditional="carry_test" in self.words,
-        )
-
-    def word_of(self, choice: str) -> str | None:
-        """The word that the operand of this name shows."""
-        return self.words[self.words.index(choice) + 1] if choice in self.words else None
-
-
-@cache
-def slot_operands(form: Form) -> dict[int, int]:
-    """The reuse slot of each register source that has one, by its position among the operands."""
-    sources = [
-        (position, field)
-        for position, (name, field, *_) in enumerate(form.operands)
-        if not isinstance(field, Choice)
-        and field.kind != "predicate"
-        and not getattr(field, "result", False)
-        and not name.startswith("half_low")
-    ]
-    slots = zip(sources, form.mnemonic.slots, strict=False)
-    return {position: "ABC".index(slot) for (position, field), slot in slots if field.kind == "register"}
-
-
-@cache
-def _forms_with(opcode: int) -> list[Form]:
-    shift = 64 - OPCODE_BITS
-    forms = (form for mnemonic in mnemonics().values() for form in mnemonic.forms)
-    return [form for form in forms if not ((opcode << shift ^ form.bits) & form.mask) >> shift]
-
-
-@lru_cache(1 << 13)
-def _variant(form: Form, word: int, reuse: int) -> Variant | None:
-    choices = [*form.modifiers]
-    for operand in form.operands:
-        choices += [operand.field] if isinstance(operand.field, Choice) else operand.marks
-    chosen = {}
-    for choice in choices:
-        if not (option := choice.read(word)):
-            return None
-        chosen[id(choice)] = option
-    return Variant(form, word, chosen, reuse)
-
-
-def variant_of(word: int, reuse: int = 0) -> Variant | None:
-    for form in _forms_with(word >> 64 - OPCODE_BITS):
-        if word & form.mask == form.bits and not (form.refused and form.refuses(word)):
-            variant = _variant(form, word & form.choice_mask, reuse)
-            if variant:
-                return variant
-    return None
-
-
 def text_of(word: int, reuse: int = 0, address: int = 0, labels: Mapping[int, str] | None = None) -> str:
     """The instruction as nvdisasm writes it."""
     variant = variant_of(word, reuse)
     if not variant:
         return f"{UNKNOWN} {word:#018x}"
-    operands = [
-        f"{before}{text(bits)}{after}"
-        for before, text, mask, absent, after in variant.pieces
-        if (bits := word & mask) != absent
-    ]
+    operands = []
+    for before, text, mask, absent, after in variant.pieces:
+        bits = word & mask
+        if bits != absent:
+            operands.append(f"{before}{text(bits)}{after}")
     if variant.target:
         target = address + 8 + variant.target.value(word)
         if target % GROUP_BYTES == 0:
@@ -222,66 +68,93 @@ def text_of(word: int, reuse: int = 0, address: int = 0, labels: Mapping[int, st
 @lru_cache(1 << 16)
 def decode(word: int) -> Decoded:
     variant = variant_of(word)
-    if not variant:
-        return Decoded()
-    reads: list[int] = []
-    writes: list[int] = []
-    slots: list[int | None] = [None, None, None]
-    for field, width, slot in variant.registers:
-        number = field.number(word)
-        if number != field.last:
-            touched = writes if field.result else reads
-            if field.kind == "predicate":
-                touched.append(_FIRST_PREDICATE + number)
-            else:
-                touched += range(number, min(number + width, RZ))
-            if slot is not None:
-                slots[slot] = number
-    for trait in variant.traits:
-        if trait in _IMPLIED:
-            touched = reads if trait in (Trait.READS_CARRY, Trait.READS_FLAGS) else writes
-            touched += _IMPLIED[trait](variant, word)
-    guard = _GUARDS[word >> GUARD_SHIFT & 15] if variant.form.mnemonic.guarded else None
-    if guard and guard.number != PT:
-        reads.append(_FIRST_PREDICATE + guard.number)
-    facts = variant.constant_facts
-    return facts._replace(
-        guard=guard,
-        conditional=facts.conditional or guard is not None,
-        reads=tuple([_REGISTERS[n] for n in dict.fromkeys(reads)]),
-        writes=tuple([_REGISTERS[n] for n in dict.fromkeys(writes)]),
-        slots=tuple(slots),
-        offset=variant.target.value(word) if variant.target else None,
-        waits=_waits(variant, word) if facts.mnemonic == "DEPBAR" else (),
-    )
+    return _decoder(variant).decode(word) if variant else Decoded()
 
 
-def _carry(variant: Variant, word: int) -> list[int]:
-    return [_CARRY]
+class _Decoder:
+    """Decodes the words of one variant."""
+
+    def __init__(self, variant: Variant) -> None:
+        self.variant, self.mnemonic = variant, variant.form.mnemonic
+        self.fields = [operand.field for operand in variant.form.operands]
+        self.modifiers = tuple(part for word in variant.modifiers for part in word.split("."))
+        self.reads_constant = any(isinstance(f, AddressField) and f.kind == "constant" for f in self.fields)
+        self.reads = _CARRY if Trait.READS_CARRY in variant.traits else 0
+        self.writes = _CARRY if Trait.WRITES_CARRY in variant.traits else 0
+        # Each register operand, with the set that it would touch as register 0, and its reuse slot.
+        self.registers: list[tuple[RegisterField, int, int | None]] = []
+        for position, operand in enumerate(variant.form.operands):
+            field = operand.field.base if isinstance(operand.field, AddressField) else operand.field
+            if isinstance(field, RegisterField):
+                run = (
+                    1 << _FIRST_PREDICATE if field.kind == "predicate" else (1 << variant.width(operand)) - 1
+                )
+                self.registers.append((field, run, variant.slots.get(position)))
+
+    def decode(self, word: int) -> Decoded:
+        variant, mnemonic, reads, writes = self.variant, self.mnemonic, self.reads, self.writes
+        slots: list[int | None] = [None, None, None]
+        for field, run, slot in self.registers:
+            number = field.number(word)
+            if number != field.last:
+                touched = run << number & _GPRS if field.kind == "register" else run << number
+                if field.result:
+                    writes |= touched
+                else:
+                    reads |= touched
+                if slot is not None:
+                    slots[slot] = number
+        if "flags_read" in variant.named:
+            reads |= self._flags(word)
+        if "flags_written" in variant.named:
+            writes |= self._flags(word)
+        guard = _GUARDS[word >> GUARD_SHIFT & 15] if mnemonic.guarded else None
+        if guard is not None and guard.number != PT:
+            reads |= 1 << _FIRST_PREDICATE + guard.number
+        return Decoded(
+            True,
+            mnemonic.name,
+            self.modifiers,
+            variant.unit,
+            variant.flow,
+            mnemonic.stack,
+            variant.traits,
+            self.reads_constant,
+            variant.named.get("special"),
+            guard,
+            guard is not None or "carry_test" in variant.named,
+            _members(reads),
+            _members(writes),
+            tuple(slots),
+            variant.target.value(word) if variant.target else None,
+            self._waits(word) if mnemonic.name == "DEPBAR" else (),
+        )
+
+    def _flags(self, word: int) -> int:
+        """What P2R or R2P copies. A mask that is not an immediate may name any predicate."""
+        if "CC" in self.variant.words:
+            return _CARRY
+        mask = self.fields[-1].value(word) if isinstance(self.fields[-1], IntegerField) else -1
+        return mask % (1 << PT) << _FIRST_PREDICATE
+
+    def _waits(self, word: int) -> tuple[tuple[int, int], ...]:
+        waits = []
+        for field in self.fields:
+            if isinstance(field, BarriersField):
+                waits += [(barrier, 0) for barrier in field.numbers(word)]
+            elif isinstance(field, IntegerField):
+                waits.append((int(self.variant.named["counter"].removeprefix("SB")), field.value(word)))
+        return tuple(waits)
 
 
-def _flags(variant: Variant, word: int) -> list[int]:
-    """What P2R or R2P copies. A mask that is not an immediate may name any predicate."""
-    if "CC" in variant.words:
-        return [_CARRY]
-    field = variant.form.operands[-1].field
-    mask = field.value(word) if isinstance(field, IntegerField) else -1
-    return [_FIRST_PREDICATE + n for n in range(PT) if mask >> n & 1]
+_decoder = lru_cache(1 << 12)(_Decoder)
 
 
-_IMPLIED = {
-    Trait.READS_CARRY: _carry,
-    Trait.WRITES_CARRY: _carry,
-    Trait.READS_FLAGS: _flags,
-    Trait.WRITES_FLAGS: _flags,
-}
-
-
-def _waits(variant: Variant, word: int) -> tuple[tuple[int, int], ...]:
-    waits = []
-    for operand in variant.form.operands:
-        if isinstance(operand.field, BarriersField):
-            waits += [(barrier, 0) for barrier in operand.field.numbers(word)]
-        elif isinstance(operand.field, IntegerField) and (counter := variant.word_of("counter")):
-            waits.append((int(counter.removeprefix("SB")), operand.field.value(word)))
-    return tuple(waits)
+@lru_cache(1 << 12)
+def _members(registers: int) -> tuple[Register, ...]:
+    members = []
+    while registers:
+        highest = registers.bit_length() - 1
+        members.append(_REGISTERS[highest])
+        registers ^= 1 << highest
+    return tuple(members[::-1])

@@ -7,7 +7,7 @@ import struct
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from ..errors import NvtargetError, quoted
+from ..errors import NvtargetError
 
 RZ = 255
 PT = 7
@@ -82,13 +82,14 @@ class Field:
     """An operand that holds numbers."""
 
     kind: Kind
+    result = False
     default = 0  # The value at which an optional operand is left out.
 
     def __init__(self, bits: Bits, others: int = 0) -> None:
         self.bits = bits
         self.mask = bits.mask | others
         # Registers and constants recur, and looking one up takes a tenth of the time of formatting it.
-        self.text = lru_cache(1 << 10)(self.show)
+        self.text = lru_cache(1 << 12)(self.show)
 
     def show(self, word: int) -> str:
         raise NotImplementedError
@@ -102,11 +103,12 @@ class RegisterField(Field):
         super().__init__(bits)
         self.kind, self.result, self.plus = kind, result, plus
         self.letter, self.last, self.last_name = ("R", RZ, "RZ") if kind == "register" else ("P", PT, "PT")
+        self.shift = bits.runs[0][0] if bits.runs else 0
         self.flip = self.last if inverted else 0
         self.default = self.last ^ self.flip
 
     def number(self, word: int) -> int:
-        return (self.bits.read(word) ^ self.flip) + self.plus
+        return ((word & self.mask) >> self.shift ^ self.flip) + self.plus
 
     def show(self, word: int) -> str:
         number = self.number(word)
@@ -140,7 +142,7 @@ class IntegerField(Field):
         return self.place_value(argument.value)
 
     def place_value(self, value: int | float | str) -> int:
-        if isinstance(value, float) and not value.is_integer():
+        if isinstance(value, str) or value % 1:
             raise NvtargetError(f"{value} is not an integer")
         number = int(value)
         if self.least < 0 and 1 << 31 <= number < 1 << 32:
@@ -213,7 +215,7 @@ class AddressField(Field):
         super().__init__(bits, sum(part.mask for part in (base, bank) if part))
 
     def show(self, word: int) -> str:
-        base = self.base.show(word) if self.base else "RZ"
+        base = self.base.text(word & self.base.mask) if self.base else "RZ"
         offset = self.offset.value(word)
         if self.kind == "jump":
             return f"{base} {offset:#x}" if offset else base
@@ -253,7 +255,5 @@ class BarriersField(Field):
 
     def place(self, argument: Argument) -> int:
         if int(argument.value) >> self.bits.width:
-            raise NvtargetError(
-                f"barriers are numbered 0 to {self.bits.width - 1}, not {quoted(argument.value)}"
-            )
+            raise NvtargetError(f"barriers are numbered 0 to {self.bits.width - 1}")
         return self.bits.place(int(argument.value))

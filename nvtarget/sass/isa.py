@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from enum import StrEnum, auto
-from functools import cache
+from functools import cache, cached_property
 from itertools import product
 from typing import Any, Literal, NamedTuple
 
@@ -13,20 +13,11 @@ import attrs
 import yaml
 
 from ..tablefile import TABLES
-from .fields import (
-    AddressField,
-    BarriersField,
-    Bits,
-    Choice,
-    Field,
-    FloatField,
-    IntegerField,
-    Option,
-    RegisterField,
-    TargetField,
-)
+from . import fields
+from .fields import Bits, Choice, Field, Option
 
 OPCODE_BITS = 13
+GUARD_SHIFT = 16  # Three bits for the predicate, and one that negates it.
 Stack = Literal["sync", "break", "continue", "return"]
 
 # How the marks that are not suffixes show on a register, a predicate or a constant.
@@ -61,8 +52,6 @@ class Trait(StrEnum):
     FENCE = auto()  # Nothing moves across it.
     READS_CARRY = auto()
     WRITES_CARRY = auto()
-    READS_FLAGS = auto()  # The carry, or the predicates of a mask, as an operand says.
-    WRITES_FLAGS = auto()
 
 
 class Operand(NamedTuple):
@@ -75,10 +64,14 @@ class Operand(NamedTuple):
     width: Mapping[str, str]
 
     @property
+    def choice(self) -> Choice | None:
+        return self.field if isinstance(self.field, Choice) else None
+
+    @property
     def syntax(self) -> str:
         text = self.name
-        if isinstance(self.field, Choice) and len(self.field.options) <= 2:
-            text = "|".join(option.word for option in self.field.options)
+        if self.choice and len(self.choice.options) <= 2:
+            text = "|".join(option.word for option in self.choice.options)
         for mark in self.marks:
             if mark.name == "ABS":
                 text = f"{{|}}{text}{{|}}"
@@ -90,7 +83,7 @@ class Operand(NamedTuple):
         return f"{{{text}}}" if self.optional else text
 
 
-@attrs.frozen(eq=False, repr=False)
+@attrs.frozen(eq=False, repr=False, slots=False)
 class Form:
     """One encoding of a mnemonic: words with `bits` under `mask`, and none of the `refused` values."""
 
@@ -102,6 +95,18 @@ class Form:
     modifiers: tuple[Choice, ...]
     operands: tuple[Operand, ...]
     choice_mask: int  # The bits of all its choices, and any others that set a width.
+
+    @cached_property
+    def slots(self) -> Mapping[int, int]:
+        """The reuse slot of each register source, by its position among the operands."""
+        sources = [
+            (position, field.kind)
+            for position, (name, field, *_) in enumerate(self.operands)
+            if isinstance(field, Field) and field.kind != "predicate" and not field.result
+            if not name.startswith("half_low")  # Two half immediates are one source.
+        ]
+        slots = zip(sources, self.mnemonic.slots, strict=False)
+        return {position: "ABC".index(slot) for (position, kind), slot in slots if kind == "register"}
 
     def refuses(self, word: int) -> bool:
         return any(word & mask == bits for mask, bits in self.refused)
@@ -126,6 +131,11 @@ class Mnemonic:
     guarded: bool
     slots: str
     forms: list[Form] = attrs.field(factory=list)
+
+    @property
+    def is_relative(self) -> bool:
+        """Whether a number among its operands is a branch's target."""
+        return any(isinstance(operand.field, fields.TargetField) for operand in self.forms[0].operands)
 
 
 def _alternatives(choice: Choice) -> str:
@@ -187,7 +197,7 @@ class _FormReader:
         opcode, *tokens = head.split()
         modifiers = tuple(self.choice(token) for token in tokens if not _CONSTRAINT.fullmatch(token))
         operands = tuple(self.operand(text.strip()) for text in tail.split(", ") if text.strip())
-        words = [operand.field for operand in operands if isinstance(operand.field, Choice)]
+        words = [operand.choice for operand in operands if operand.choice]
         choice_mask = taken = mask = bits = usual = 0
         for choice in (*modifiers, *words, *(mark for operand in operands for mark in operand.marks)):
             choice_mask |= choice.mask
@@ -217,8 +227,8 @@ class _FormReader:
         bits = Bits(where)
         if name in self.shared["choices"]:
             return Choice(name, bits.mask, tuple(_options(self.shared["choices"][name], bits)))
-        present = Option(bits.mask, bits.place(int(value or 1)), name)
-        return Choice(name, bits.mask, (present, Option(0, 0, "", shown=False)) if where else (present,))
+        present = _option(bits.mask, bits.place(int(value or 1)), name)
+        return Choice(name, bits.mask, (present, _option(0, 0, "_")) if where else (present,))
 
     def _operand(self, text: str) -> Operand:
         first, *marks = text.split()
@@ -240,19 +250,19 @@ class _FormReader:
         bits, scale = Bits(moved or entry[kind]), int(entry.get("scale", 1))
         match kind:
             case "register" | "predicate":
-                return RegisterField(
+                return fields.RegisterField(
                     bits, kind, "result" in entry, "inverted" in entry, int(entry.get("plus", 0))
                 )
             case "signed" | "unsigned" | "pattern":
-                return IntegerField(bits, kind, scale, int(entry.get("default", 0)))
+                return fields.IntegerField(bits, kind, scale, int(entry.get("default", 0)))
             case "f16" | "f32" | "f64":
-                return FloatField(bits, int(kind[1:]))
+                return fields.FloatField(bits, int(kind[1:]))
             case "target":
-                return TargetField(bits, "signed")
+                return fields.TargetField(bits, "signed")
             case "barriers":
-                return BarriersField(bits)
+                return fields.BarriersField(bits)
         base, bank = (Bits(entry[part]) if part in entry else None for part in ("base", "bank"))
-        return AddressField(bits, kind, scale, base, bank)
+        return fields.AddressField(bits, kind, scale, base, bank)
 
 
 def _options(entry: Any, bits: Bits) -> Iterator[Option]:
@@ -266,7 +276,8 @@ def _options(entry: Any, bits: Bits) -> Iterator[Option]:
         ignored = int(key.replace("1", "0").replace("x", "1"), 0) if "x" in key else 0
         value = int(key.replace("x", "0"), 0)
         if not value >> bits.width:  # A narrow field has only the first words of its choice.
-            shown = word != "_" and not word.startswith("(")
-            yield Option(
-                bits.place(~ignored), bits.place(value), "" if word == "_" else word.strip("()"), shown
-            )
+            yield _option(bits.place(~ignored), bits.place(value), word)
+
+
+def _option(mask: int, bits: int, word: str) -> Option:
+    return Option(mask, bits, word.strip("(_)"), shown=word[0] not in "(_")

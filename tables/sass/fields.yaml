@@ -33,6 +33,7 @@ operands:
   int32: {signed: 20-51}
   bits20: {pattern: "20-38,56"}
   bits32: {pattern: 20-51}
+  flag_mask: {pattern: "20-38,56", default: 65535}
   int8: {signed: 20-27}
   int16: {signed: 20-35}
   uint16: {unsigned: 20-35}
@@ -88,8 +89,8 @@ pieces:
   video_types_immediate: video_type@36-38,48 video_immediate_type@49
   video_shift_types: video_type@36-38,48 video_count_type@28-30
   video_shift_types_immediate: video_type@36-38,48 U16
-  video_words: 50=1 36-38,48=14 28-30,49=14  # S32.S32, which is not shown.
-  video_word_and_immediate: 49-50=1 36-38,48=14  # Nor is S32.S16 before an immediate.
+  video_words: 50=1 36-38,48=14 28-30,49=14  # Both sources are S32.
+  video_word_and_immediate: 49-50=1 36-38,48=14  # S32, and an S16 immediate.
   texture_result: Pd@51-53?, Rd*components
   texture_shape: dimension@28-30, components
   surface_address: coordinates*surface_coordinates
@@ -114,6 +115,7 @@ choices:
   carry_test: [CC.F, CC.LT, CC.EQ, CC.LE, CC.GT, CC.NE, CC.GE, CC.NUM, CC.NAN, CC.LTU, CC.EQU, CC.LEU, CC.GTU, CC.NEU,
     CC.GEU, (CC.T), CC.OFF, CC.LO, CC.SFF, CC.LS, CC.HI, CC.SFT, CC.HS, CC.OFT, CC.CSM_TA, CC.CSM_TR, CC.CSM_MX,
     CC.FCSM_TA, CC.FCSM_TR, CC.FCSM_MX, CC.RLE, CC.RGT]
+  # What P2R and R2P copy: the predicates that their last operand masks, or the condition code.
   flags_read: [PR, CC]
   flags_written: [PR, CC]
   function: [COS, SIN, EX2, LG2, RCP, RSQ, RCP64H, RSQ64H, SQRT]
@@ -177,7 +179,8 @@ choices:
   constant_index: [(IA), IL, IS, ISL]
   atomic_operation: {0: ADD, 1: MIN, 2: MAX, 3: INC, 4: DEC, 5: AND, 6: OR, 7: XOR, 8: EXCH, 10: SAFEADD}
   plain_atomic_operation: [ADD, MIN, MAX, INC, DEC, AND, OR, XOR, EXCH]
-  atomic_type: [(U32), S32, U64, F32.FTZ.RN, F16x2.RN, S64, F64.RN]
+  # For Maxwell, nvdisasm writes F16x2.FTZ.RN, which the last key lets us read.
+  atomic_type: {0: (U32), 1: S32, 2: U64, 3: F32.FTZ.RN, 4: F16x2.RN, 5: S64, 6: F64.RN, 0b100: F16x2.FTZ.RN}
   shared_atomic_type: [(U32), S32, U64, S64]
   shared_swap: [CAST, CAST.SPIN, CAS]
   cache: [(D), U, C, I, CRS]
@@ -210,7 +213,7 @@ choices:
   surface_clamp: [IGN, (NEAR), TRAP]
   surface_components: {1: R, 2: G, 3: RG, 4: B, 5: RB, 6: GB, 7: RGB, 8: A, 9: RA, 10: GA, 11: RGA, 12: BA, 13: RBA,
     14: GBA, 15: (RGBA)}
-  surface_type: [(U32), S32, U64, F32.FTZ.RN, F16x2.RN, S64, SD32, SD64]
+  surface_type: {0: (U32), 1: S32, 2: U64, 3: F32.FTZ.RN, 4: F16x2.RN, 5: S64, 6: SD32, 7: SD64, 0b100: F16x2.FTZ.RN}
 
   interpolation: [PASS, (MUL), CONSTANT, SC]
   sample_position: [_, CENTROID, OFFSET]
@@ -260,7 +263,7 @@ widths:
   gradients: {1D ARRAY_1D: 2, 2D ARRAY_2D: 4}  # The chip has no TXD in three dimensions.
   # The handle, the level, the offsets, the depth to compare with and the sample, where there are any.
   extras: {B: 1, LB LL LBA LLA: 1, AOFFI: 1, DC: 1, MS: 1}
-  query: {B: 1, TEX_HEADER_DIMENSION: 1}
+  query: {B: 1, TEX_HEADER_DIMENSION TEX_HEADER_SAMPLER_POS: 1}
   gather_extras: {AOFFI: 1, PTP: 2, DC: 1}  # Here B may be a component.
   handle_and_gather_extras: {always: 1, AOFFI: 1, PTP: 2, DC: 1}
   # The scalar forms spread up to four sources, and up to four results, over two operands each.
@@ -275,12 +278,10 @@ widths:
   gather_last: {AOFFI: 1, DC: 1}
 
 # What a word adds to any instruction that shows it. The name of a choice stands for all its words.
-# A mnemonic's own `when` is laid over this.
+# A mnemonic's own `when` is laid over this. It can add `traits`, change `unit` or `flow`, and say `slots: none`.
 when:
   X XLO XMED carry_test: {traits: reads_carry}
   .CC: {traits: writes_carry}
-  flags_read: {traits: reads_flags}
-  flags_written: {traits: writes_flags}
   # These change by themselves, so nothing may move across a read of one.
   ? SR_CLOCK SR_CLOCKLO SR_CLOCKHI SR_GLOBALTIMERLO SR_GLOBALTIMERHI SR_PM0 SR_PM1 SR_PM2 SR_PM3 SR_PM4 SR_PM5 SR_PM6
     SR_PM7 SR_PM_HI0 SR_PM_HI1 SR_PM_HI2 SR_PM_HI3 SR_PM_HI4 SR_PM_HI5 SR_PM_HI6 SR_PM_HI7

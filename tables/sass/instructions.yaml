@@ -6,7 +6,7 @@
 #   unit      Its unit in the hazard model; alu unless given.
 #   flow      Where control goes, and `stack`, the kind of entry that it pushes or pops.
 #   traits    What orders it among other instructions.
-#   when      What changes if it shows one of these words.
+#   when      What changes if it has one of these words.
 #   guard     `none` if bits 16 to 19 hold no guard.
 #   slots     The reuse slot of each source, predicates left out; ABC unless given.
 #   forms     The first that fits a word is taken. Each has `modifiers`, `operands` and `opcodes`.
@@ -15,13 +15,13 @@
 # Each opcode makes one form, with its values in place of $1, $2 and $3. Bits that nothing names are ignored.
 #
 # A modifier, or a mark that follows an operand, is one of:
-#   LUT              always there
+#   LUT              always there; (S32.S32) is too, but is not shown
 #   SAT@50           there when bit 50 is set, or with PO@48-49=3, when the bits have that value
 #   rounding@39-40   a choice
 # The marks NEG, ABS, INV and NOT show as -x, |x|, ~x and !x. Among modifiers, or after an opcode, may also stand:
 #   5=1              bits that this form requires
 #   20-27!=255       a value that it does not allow
-#   39-41~7          bits that are ignored, but that NVIDIA's assembler sets so
+#   20-27~255        bits that are ignored, and the value that we write there
 # An operand is a name, or a choice. `@bits` moves it, `*name` gives its width in registers, and `?` makes it optional.
 
 # Single precision
@@ -388,12 +388,14 @@ SHL:
     opcodes: {5c48: Rb, 4c48: constant, 3848: int20}
 SHR:
   meaning: Shift right.
+  when: {XHI: {traits: reads_carry}}  # X and HI; in IMNMX the same word only sets the carry.
   forms:
   - modifiers: signedness@48 W@39 right_shift_part@43-44 BREV@40
     operands: Rd cc, Ra, $1
     opcodes: {5c28: Rb, 4c28: constant, 3828: int20}
 SHF:
   meaning: Shift a 64-bit value that is in two registers, and keep one half.
+  when: {XHI: {traits: reads_carry}}
   forms:
   - modifiers: $1 W@50 funnel_type@37-38 funnel_part@48-49
     operands: Rd cc, Ra, $2, Rc
@@ -437,10 +439,10 @@ VADD:
   - modifiers: video_result@54 $1 PO@56-57=3 SAT@55 video_second@51-53
     operands: Rd cc, video_a NEG@56-57=2, $2, Rc
     opcodes:
-      20 video_words: ["", Rb NEG@56-57=1]
+      20 video_words: [(S32.S32), Rb NEG@56-57=1]
       20 50=1: [video_types, video_b NEG@56-57=1]
-      20 video_word_and_immediate 56-57!=1: ["", uint16]
-      20 video_word_and_immediate 56-57=1: ["", negated16]
+      20 video_word_and_immediate 56-57!=1: [(S32.S16), uint16]
+      20 video_word_and_immediate 56-57=1: [(S32.S16), negated16]
       20 50=0 56-57!=1: [video_types_immediate, uint16]
       20 50=0 56-57=1: [video_types_immediate, negated16]
 VABSDIFF:
@@ -449,9 +451,9 @@ VABSDIFF:
   - modifiers: SD@54 $1 SAT@55 video_second@51-53
     operands: Rd cc, video_a, $2, Rc
     opcodes:
-      54 video_words: ["", Rb]
+      54 video_words: [(S32.S32), Rb]
       54 50=1: [video_types, video_b]
-      54 video_word_and_immediate: ["", int16]
+      54 video_word_and_immediate: [(S32.S16), int16]
       54 49-50=1: [video_types_immediate, int16]
       54 49-50=0: [video_types_immediate, uint16]
 VABSDIFF4:
@@ -467,27 +469,29 @@ VMNMX:
   - modifiers: video_result@54 $1 MX@56 SAT@55 video_second@51-53
     operands: Rd cc, video_a, $2, Rc
     opcodes:
-      3a video_words: ["", Rb]
+      3a video_words: [(S32.S32), Rb]
       3a 50=1: [video_types, video_b]
-      3a video_word_and_immediate: ["", int16]
+      3a video_word_and_immediate: [(S32.S16), int16]
       3a 49-50=1: [video_types_immediate, int16]
       3a 49-50=0: [video_types_immediate, uint16]
 VMAD:
   meaning: Multiply parts of two integers and add a third.
-  when: {U32 S32: {slots: ""}}
+  when: {U32 S32: {slots: none}}  # With a 32-bit factor it reuses nothing.
   forms:
   - modifiers: $1 PO@53-54=3 video_scale@51-52 SAT@55
     operands: Rd cc, video_a NEG@53-54=2, $2, Rc NEG@53-54=1
-    opcodes: {5f 50=1: [video_types, video_b], 5f 50=0: [video_types_immediate, uint16]}
+    opcodes:
+      5f 50=1: [video_types, video_b]
+      5f 50=0: [video_types_immediate, uint16]
 VSHL:
   meaning: Shift part of an integer left.
   forms:
   - modifiers: video_result@54 $1 W@49 SAT@55 video_second@51-53
     operands: Rd cc, video_a, $2, Rc
     opcodes:
-      57 50=1 36-38,48=14 28-30=6: ["", Rb]
+      57 50=1 36-38,48=14 28-30=6: [(S32.U32), Rb]
       57 50=1: [video_shift_types, video_b]
-      57 50=0 36-38,48=14: ["", uint16]
+      57 50=0 36-38,48=14: [(S32.U16), uint16]
       57 50=0: [video_shift_types_immediate, uint16]
 VSHR:
   meaning: Shift part of an integer right.
@@ -495,9 +499,9 @@ VSHR:
   - modifiers: video_result@54 $1 W@49 SAT@55 video_second@51-53
     operands: Rd cc, video_a, $2, Rc
     opcodes:
-      56 50=1 36-38,48=14 28-30=6: ["", Rb]
+      56 50=1 36-38,48=14 28-30=6: [(S32.U32), Rb]
       56 50=1: [video_shift_types, video_b]
-      56 50=0 36-38,48=14: ["", uint16]
+      56 50=0 36-38,48=14: [(S32.U16), uint16]
       56 50=0: [video_shift_types_immediate, uint16]
 VSET:
   meaning: Compare parts of two integers, into a register.
@@ -505,9 +509,9 @@ VSET:
   - modifiers: integer_comparison@54-56 $1 video_second@51-53
     operands: Rd cc, video_a, $2, Rc
     opcodes:
-      40 video_words: ["", Rb]
+      40 video_words: [(S32.S32), Rb]
       40 50=1: [video_types, video_b]
-      40 video_word_and_immediate: ["", int16]
+      40 video_word_and_immediate: [(S32.S16), int16]
       40 49-50=1: [video_types_immediate, int16]
       40 49-50=0: [video_types_immediate, uint16]
 VSETP:
@@ -551,7 +555,7 @@ F2I:
   meaning: Convert a float to an integer.
   unit: sfu
   slots: B
-  when: {F64 U64 S64: {unit: wide}, F16: {slots: ""}}
+  when: {F64 U64 S64: {unit: wide}, F16: {slots: none}}
   forms:
   - modifiers: FTZ@44 rounded_integer_type@8-9,12 float_type@10-11 integer_rounding@39-40
     operands: Rd*data cc, $1 float_b short_half@41
@@ -560,7 +564,7 @@ I2F:
   meaning: Convert an integer to a float.
   unit: sfu
   slots: B
-  when: {F64 U64 S64: {unit: wide}}
+  when: {F64 U64 S64: {unit: wide}, U16 S16: {slots: none}}
   forms:
   - modifiers: float_type@8-9 integer_type@10-11,13 rounding@39-40
     operands: Rd*float cc, $1 float_b integer_part@41-42,10-11
@@ -648,7 +652,7 @@ R2P:
   meaning: Copy a byte of a register into the predicates of a mask, or into the condition code.
   forms:
   - operands: flags_written@40, Ra byte@41-42, $1
-    opcodes: {5cf0: Rb, 4cf0: constant, 38f0: bits20}
+    opcodes: {5cf0: Rb, 4cf0: constant, 38f0: "flag_mask?"}
 S2R:
   meaning: Read a special register.
   unit: move
