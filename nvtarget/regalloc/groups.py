@@ -1,0 +1,162 @@
+"""Numbers: variables are tied into groups, and each group gets the lowest registers that fit."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from functools import cache
+
+from ..vocabulary import DataFile
+from .code import Code, Node
+from .ranges import Interval, Timeline
+
+
+class Group:
+    """Lane n is the register n after the group's first. A pinned group starts at register 0."""
+
+    __slots__ = ("alignment", "file", "lanes", "last_start", "members", "pinned")
+
+    def __init__(self, file: DataFile, last_start: int, alignment: int = 1, pinned: bool = False) -> None:
+        self.file, self.last_start, self.alignment, self.pinned = file, last_start, alignment, pinned
+        self.lanes: dict[int, Timeline] = {}
+        self.members: list[int] = []
+
+    def length(self) -> int:
+        return sum([end - start for lane in self.lanes.values() for start, end, _ in lane.intervals])
+
+    def start(self) -> int:
+        return min([lane.intervals[0][0] for lane in self.lanes.values() if lane.intervals], default=0)
+
+
+class Groups:
+    """A union-find of variables that keeps their distances. `unmet` has the nodes whose constraints fail."""
+
+    def __init__(
+        self, code: Code, ranges: Mapping[int, list[Interval]], budgets: Mapping[DataFile, int]
+    ) -> None:
+        self.code, self.budgets = code, budgets
+        self.group_of: dict[int, Group] = {}
+        self.lane_of = dict.fromkeys(ranges, 0)
+        self.pinned = {file: Group(file, 0, pinned=True) for file in budgets}
+        self.unmet: list[Node] = []
+        for variable, intervals in ranges.items():
+            file = code.variables[variable].file
+            group = self.group_of[variable] = Group(file, budgets[file] - 1)
+            group.lanes[0], group.members = Timeline(intervals.copy()), [variable]
+        self._alignment = cache(
+            lambda file, count: code.book.ask("register_alignment", file=file, count=count).answer
+        )
+        for nodes in code.blocks:
+            for node in nodes:
+                if (node.runs or node.tied is not None or node.reach) and not self._constrain(node):
+                    self.unmet.append(node)
+        self.unpinned = [
+            variable
+            for variable in ranges
+            if (number := code.variables[variable].number) is not None
+            and not self._tie(self.pinned[code.variables[variable].file], number, variable)
+        ]
+
+    def _constrain(self, node: Node) -> bool:
+        met = True
+        for variable in node.reads + node.writes if node.reach else ():
+            group = self.group_of[variable]
+            group.last_start = min(group.last_start, (node.reach or 0) - 1 - self.lane_of[variable])
+        for side, span in node.runs:
+            first, *others = side[span]
+            file = self.group_of[first].file
+            frame = Group(file, self.budgets[file], self._alignment(file, 1 + len(others)))
+            met &= self._tie(frame, 0, first)
+            for distance, variable in enumerate(others, 1):
+                met &= self._tie(self.group_of[first], self.lane_of[first] + distance, variable)
+        return met and (node.tied is None or self.join(node.writes[0], node.reads[node.tied]))
+
+    def join(self, first: int, second: int) -> bool:
+        """Give two variables one register, if that can be done."""
+        return self._tie(self.group_of[first], self.lane_of[first], second)
+
+    def together(self, first: int, second: int) -> bool:
+        return self.group_of[first] is self.group_of[second] and self.lane_of[first] == self.lane_of[second]
+
+    def _tie(self, host: Group, lane: int, variable: int) -> bool:
+        """Put a variable, and so its whole group, in a lane of another."""
+        guest, shift = self.group_of[variable], lane - self.lane_of[variable]
+        if guest is host or guest.file is not host.file:
+            return guest is host and not shift
+        if (guest.pinned, guest.alignment, -shift, len(guest.members)) > (
+            host.pinned,
+            host.alignment,
+            0,
+            len(host.members),
+        ):
+            host, guest, shift = guest, host, -shift
+        if shift < 0 or shift % guest.alignment or shift > guest.last_start:
+            return False
+        for lane, timeline in guest.lanes.items():
+            if (known := host.lanes.get(lane + shift)) is not None:
+                longer, shorter = (
+                    (known, timeline) if len(known.ends) > len(timeline.ends) else (timeline, known)
+                )
+                if longer.clashes(shorter.intervals):
+                    return False
+        for lane, timeline in guest.lanes.items():
+            if (known := host.lanes.setdefault(lane + shift, timeline)) is not timeline:
+                known.add(timeline.intervals)
+        for member in guest.members:
+            self.group_of[member] = host
+            self.lane_of[member] += shift
+        host.members += guest.members
+        host.last_start = min(host.last_start, guest.last_start - shift)
+        return True
+
+    def free(self) -> list[Group]:
+        """The groups that are not pinned."""
+        return [group for group in dict.fromkeys(self.group_of.values()) if not group.pinned]
+
+    def numbers(self, starts: Mapping[Group, int]) -> dict[int, int]:
+        return {variable: starts[group] + self.lane_of[variable] for variable, group in self.group_of.items()}
+
+
+class Registers:
+    """The chip's registers as they are handed out, beginning with the pinned ones."""
+
+    def __init__(self, groups: Groups) -> None:
+        self._files = {file: [Timeline([]) for _ in range(size)] for file, size in groups.budgets.items()}
+        self.starts: dict[Group, int] = {}
+        for group in groups.pinned.values():
+            self.take(group, 0)
+
+    def lowest(self, group: Group) -> int | None:
+        """The lowest register at which a group can start."""
+        registers = self._files[group.file]
+        lanes = [(lane, timeline.intervals) for lane, timeline in group.lanes.items()]
+        for start in range(0, group.last_start + 1, group.alignment):
+            for lane, intervals in lanes:
+                if registers[start + lane].clashes(intervals):
+                    break
+            else:
+                return start
+        return None
+
+    def take(self, group: Group, start: int) -> None:
+        self.starts[group] = start
+        for lane, timeline in group.lanes.items():
+            self._files[group.file][start + lane].add(timeline.intervals)
+
+    def place(self, groups: Iterable[Group]) -> list[Group]:
+        """Give each group in turn the lowest registers that fit. Gives those that found none."""
+        homeless = []
+        for group in groups:
+            if (start := self.lowest(group)) is None:
+                homeless.append(group)
+            else:
+                self.take(group, start)
+        return homeless
+
+    def count(self) -> int:
+        """The highest general register in use, plus one."""
+        general = [(group, start) for group, start in self.starts.items() if group.file is DataFile.GPR]
+        return max([start + max(group.lanes, default=-1) + 1 for group, start in general])
+
+
+def widest_then_longest(group: Group) -> tuple[int, int, int]:
+    return -group.alignment, group.last_start + len(group.lanes), -group.length()

@@ -1,0 +1,232 @@
+"""From a program on virtual registers to nodes whose constraints can always be met.
+
+Each phi, merge, split and union becomes copies, a phi's through a fresh variable so that no edge needs
+splitting. No two constraints then share a variable, and coalescing removes most of the copies again.
+"""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+
+import attrs
+
+from ..analysis.liveness import phi_sources
+from ..ir import Immediate, Instruction, Memory, Operand, Register
+from ..ir.instruction import shape_of
+from ..ir.operands import Half
+from ..ir.walk import Place, uses
+from ..ops import Leaves
+from ..vocabulary import Condition, DataFile, DataType, Op
+from .builder import Builder
+from .code import NOP, Code, Kind, Node
+from .constraints import builtin_number, refusal
+from .operands import add_instruction
+
+_PSEUDO = (Op.PHI, Op.UNION, Op.MERGE, Op.SPLIT)
+_SIDES: tuple[Half, ...] = ("l", "h")
+
+
+class Lowering:
+    def __init__(self, code: Code) -> None:
+        self.code, self.builder = code, Builder(code)
+        self.readers: Counter[int] = Counter()
+        self.writers: defaultdict[int, list[int]] = defaultdict(list)
+        # By position: the variables that carry a value to a phi or a union, the unions' carriers that an
+        # instruction's results are copied to, and those that hold nothing of use before it.
+        self.carriers: dict[int, list[int]] = {}
+        self.fills: defaultdict[int, list[tuple[list[int], Register]]] = defaultdict(list)
+        self.forgets: defaultdict[int, list[int]] = defaultdict(list)
+
+    def run(self) -> None:
+        code, instructions = self.code, self.code.instructions
+        for position, insn in enumerate(instructions):
+            self._survey(position, insn)
+        for variable, (writer, *others) in self.writers.items():
+            if not others and _loads_constant(instructions[writer]):
+                self.builder.constants[variable] = instructions[writer]
+        block_at = [block for block, span in enumerate(code.flow.spans) for _ in span]
+        for position, insn in enumerate(instructions):
+            if insn.op in (Op.PHI, Op.UNION):
+                self._plan_carrier(position, insn, block_at)
+        edges = defaultdict(list)
+        for position, block, source in phi_sources(code.flow, instructions):
+            edges[block].append((position, source))
+        for block, span in enumerate(code.flow.spans):
+            self.builder.nodes = code.blocks[block]
+            self._lower_block(list(span), edges[block])
+
+    def _survey(self, position: int, insn: Instruction) -> None:
+        code = self.code
+        if not code.constraints.of(insn).allocatable:
+            raise refusal(insn, code.book.about("allocatable", insn).rule.why)
+        if insn.op is Op.CALL:
+            decision = code.book.ask("call_reads", builtin=builtin_number(insn))
+            if decision.answer is None:
+                raise refusal(insn, decision.rule.why)
+        if insn.op in _PSEUDO and not (insn.sources and self._results(insn)):
+            raise refusal(insn, "It needs a source, and a register for its result.")
+        for register, place, _, _ in uses(insn):
+            for variable in code.variables_of(register):
+                if place is Place.RESULT:
+                    self.writers[variable].append(position)
+                else:
+                    self.readers[variable] += 1
+        if insn.op is Op.SPLIT and _half(insn.results[-1]) == "s":
+            code.high_halves.add(self._results(insn)[-1])
+
+    def _results(self, insn: Instruction) -> list[int]:
+        registers = [result for result in insn.results if isinstance(result, Register)]
+        return [variable for register in registers for variable in self.code.variables_of(register)]
+
+    def _plan_carrier(self, position: int, insn: Instruction, block_at: list[int]) -> None:
+        for operand in insn.results + insn.sources:
+            if _half(operand) in ("l", "h"):
+                raise refusal(insn, "Here a half is a value of its own, such as %r0s.")
+            if isinstance(operand, Register) and operand.half:
+                self.code.high_halves -= {*self.code.variables_of(operand)}
+        self.carriers[position] = self.builder.fresh(self._results(insn))
+        if insn.op is Op.UNION:
+            writers = [
+                at for source in insn.sources for at in self._feed(insn, self.carriers[position], source)
+            ]
+            if len({block_at[writer] for writer in writers}) == 1 and self._cover_all_lanes(writers):
+                self.forgets[min(writers)] += self.carriers[position]
+
+    def _feed(self, union: Instruction, carrier: list[int], source: Operand) -> list[int]:
+        """Have whatever writes a source of a union write its carrier too. Gives the positions of those."""
+        instructions, variables = self.code.instructions, self.builder.words(union, [source], len(carrier))
+        writers = [at for at in self.writers.get(variables[0], ()) if instructions[at].op is not Op.NOP]
+        if not isinstance(source, Register) or len(variables) != len(carrier):
+            raise refusal(union, "The sources of a union are registers as wide as its result.")
+        for writer in (instructions[at] for at in writers):
+            if not writer.guard or not writer.writes.isdisjoint([_plain(writer.guard)]):
+                raise refusal(
+                    union, f"No guard shows which lanes `{writer}` writes, and a dump does not print them."
+                )
+        if source.virtual and self.readers[variables[0]] == 1 and writers == self.writers.get(variables[0]):
+            self.code.alias(source, carrier)
+            self.readers.update(carrier)
+        else:
+            for at in writers:
+                self.fills[at].append((carrier, source))
+        return writers
+
+    def _cover_all_lanes(self, writers: list[int]) -> bool:
+        """Whether two of these have opposite guards. What they write then need not live around a loop."""
+        senses = defaultdict(set)
+        for insn in (self.code.instructions[at] for at in writers):
+            if insn.guard and insn.guard_condition in (None, Condition.EQ, Condition.NE):
+                for guard in self.code.variables_of(insn.guard):
+                    senses[guard].add(bool(insn.guard.modifiers) or insn.guard_condition is Condition.EQ)
+        between = range(min(writers), max(writers))
+        return any(
+            len(both) == 2 and not any(at in between for at in self.writers.get(guard, ()))
+            for guard, both in senses.items()
+        )
+
+    def _lower_block(self, positions: list[int], edges: list[tuple[int, Operand]]) -> None:
+        instructions, builder = self.code.instructions, self.builder
+        jumps = positions and shape_of(instructions[positions[-1]]).leaves in (Leaves.JUMP, Leaves.EXIT)
+        last = [positions.pop()] if jumps else []
+        # A join marks the head of its block, so it comes before the copies of the phis.
+        head = next((index for index, at in enumerate(positions) if instructions[at].op is not Op.PHI), 0)
+        if head and instructions[positions[head]].op is Op.JOIN:
+            positions.insert(0, positions.pop(head))
+        for position in positions:
+            self._lower(position)
+        for position, source in edges:
+            phi, carrier = instructions[position], self.carriers[position]
+            builder.copy(phi, carrier, builder.words(phi, [source], len(carrier)))
+        builder.load_constants(list(builder.owed))
+        for position in last:
+            self._lower(position)
+
+    def _lower(self, position: int) -> None:
+        insn, builder = self.code.instructions[position], self.builder
+        if position in self.forgets:
+            builder.add(Node(Kind.FORGET, insn, NOP, [], self.forgets[position]))
+        if insn.op is Op.NOP and insn.results:
+            builder.add(Node(Kind.FORGET, insn, NOP, [], self._results(insn)))
+        elif position in self.carriers:
+            builder.copy(insn, self._results(insn), self.carriers[position], guarded=True)
+        elif insn.op is Op.SPLIT and _half(insn.results[0]):
+            self._split_word(insn)
+        elif insn.op is Op.MERGE and len(insn.sources) == 2 and len(self._results(insn)) == 1:
+            self._merge_halves(insn)
+        elif insn.op in (Op.MERGE, Op.SPLIT) or self._is_copy(insn):
+            self._move(insn)
+        elif _loads_constant(insn) and (variable := self._results(insn)[0]) in builder.constants:
+            builder.owed[variable] = None
+        else:
+            add_instruction(builder, insn, self.readers)
+        for carrier, source in self.fills.get(position, ()):
+            builder.copy(insn, carrier, self.code.variables_of(source), guarded=True)
+
+    def _is_copy(self, insn: Instruction) -> bool:
+        if insn.op is not Op.MOV or len(insn.results) != 1 or len(insn.sources) != 1 or insn.saturate:
+            return False
+        return not self.code.constraints.of(insn).keeps_lanes and all(
+            type(end) is Register
+            and end.file is DataFile.GPR
+            and not (end.modifiers or end.half)
+            and 4 * len(self.code.variables_of(end)) == insn.type.size
+            for end in insn.results + insn.sources
+        )
+
+    def _move(self, insn: Instruction) -> None:
+        if any(map(_half, insn.results + insn.sources)):
+            raise refusal(insn, "Two halves make one register, and nothing wider.")
+        results = self._results(insn)
+        words = self.builder.words(insn, insn.sources, max(len(results) // len(insn.sources), 1))
+        if len(results) > 1 and not set(results).isdisjoint(words):
+            words, overwritten = self.builder.fresh(words), words
+            self.builder.copy(insn, words, overwritten)
+        self.builder.copy(insn, results, words, guarded=True)
+
+    # A virtual half has a register to itself. It stays in the half where a split found it, if it can.
+
+    def _split_word(self, split: Instruction) -> None:
+        word = self.builder.words(split, split.sources)
+        if len(word) != 1 or len(split.results) != 2 or not all(map(_half, split.results)):
+            raise refusal(split, "One register makes two halves.")
+        copy = self.builder.fresh(word)
+        self.builder.copy(split, copy, word)
+        for side, half in zip(_SIDES, split.results, strict=True):
+            if isinstance(half, Register) and half.half == "s" and self.code.side(half) == side:
+                self.builder.copy(split, self.code.variables_of(half), copy, guarded=True)
+            else:
+                self._mov_half(split, half, attrs.evolve(self.code.name_for(copy), half=side), guarded=True)
+
+    def _merge_halves(self, merge: Instruction) -> None:
+        word, (low, high) = self.builder.fresh(self._results(merge)), merge.sources
+        if isinstance(low, Register) and low.half and self.code.side(low) == "l":
+            self.builder.copy(merge, word, self.builder.words(merge, [low]))
+        else:
+            self._mov_half(merge, attrs.evolve(self.code.name_for(word), half="l"), low)
+        self._mov_half(merge, attrs.evolve(self.code.name_for(word), half="h"), high)
+        self.builder.copy(merge, self._results(merge), word, guarded=True)
+
+    def _mov_half(self, origin: Instruction, result: Operand, source: Operand, guarded: bool = False) -> None:
+        mov = Instruction(Op.MOV, DataType.U16, [result], [source], location=origin.location)
+        if guarded:
+            mov = attrs.evolve(mov, guard=origin.guard, guard_condition=origin.guard_condition)
+        self.builder.add(self.code.node(mov, origin))
+
+
+def _half(operand: Operand) -> str:
+    return operand.half if isinstance(operand, Register) else ""
+
+
+def _plain(register: Register) -> Register:
+    return Register(register.number, register.file, virtual=register.virtual)
+
+
+def _loads_constant(insn: Instruction) -> bool:
+    """Whether it puts a word that never changes into a virtual register."""
+    if insn.op not in (Op.MOV, Op.LOAD) or insn.guard or insn.subops or insn.type.size != 4:
+        return False
+    match insn.results, insn.sources:
+        case [[Register(file=DataFile.GPR, virtual=True, count=1, half="")], [source]]:
+            is_direct = isinstance(source, Memory) and not (source.index or source.second_index)
+            return isinstance(source, Immediate) or (is_direct and source.file is DataFile.MEMORY_CONST)
+    return False
