@@ -1,17 +1,31 @@
 """Reading instructions, logs and pastes."""
 
 import io
+import pickle
 import re
 
+import attrs
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from recorded import REFERENCE, needs_reference, rows
 from strategies import controls, instructions
 
-from nvtarget import DataType, NvtargetError, Stage, parse_instruction, parse_program, read_programs
+from nvtarget import (
+    Block,
+    ControlCode,
+    DataType,
+    Edge,
+    NvtargetError,
+    Stage,
+    Texture,
+    parse_instruction,
+    parse_program,
+    read_programs,
+)
+from nvtarget.ir.control import code_as_found
 from nvtarget.text import programs as scanning
-from nvtarget.text.control import notations, parse_control
+from nvtarget.text.control import control_bits, notations, parse_control
 
 DUMP = """\
 MAIN:-1 ()
@@ -49,6 +63,66 @@ def test_printing_gives_the_words_back():
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        "tex 2D f32 $r0q $r4d",
+        "texgather 2D $r1 $s1 f32 $r4q $r10d",
+        "texlod 2D $r1 $s2 ftz f32 $r0 $r4d",
+        "texgather ind ptp ndv 2D $r255 $s31 g rgba f32 $r0q $r4q $r8d",
+        "texs lz 2D $r0 $s0 r___ f32 $r0 $r0 $r1",
+        "texquery type 2D_MS $r0 $s0 __b_ f32 $r0 $r0",
+        "st cv u32 # g[$r0d+0x0] $r2",
+        "mov lane2 u32 $r0 $r1",
+        "call SUB:4 { %r6 %r7 } %r4",
+        "call SUB:4 - %r6 %r4",
+        "quadon u32 %b96",
+        "[R-R-:B------:R-:W-:Y:S06] mad f32 $r0 $r1 $r2 $r3",
+    ],
+)
+def test_old_and_extra_forms_print_back(text):
+    assert str(parse_instruction(text)) == text
+
+
+def test_what_an_old_dump_leaves_out_is_none():
+    assert parse_instruction("tex 2D $r1 $s2 f32 $r0q $r4d").texture == Texture("2D", 1, 2, None)
+    assert parse_instruction("tex CUBE f32 $r0q $r4t").texture == Texture("CUBE", None, None, None)
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"scalar": "no"},
+        {"component": ["r"]},
+        {"resource": None},
+        {"resource": None, "sampler": None},
+        {"mask": None, "component": "r"},
+    ],
+)
+def test_bad_textures(fields):
+    with pytest.raises(NvtargetError):
+        Texture(**fields)
+
+
+def test_a_program_prints_its_stage():
+    program = parse_program(DUMP, Stage.GEOMETRY)
+    assert parse_program(str(program)).stage is Stage.GEOMETRY
+
+
+def test_a_label_has_one_spelling():
+    assert parse_program("BB:00\n-> BB:01\nbra BB:001") == parse_program("BB:0\n-> BB:1\nbra BB:1")
+    assert Block([], "BB:07", [Edge("BB:00")]) == Block([], "BB:7", [Edge("BB:0")])
+
+
+def test_an_edge_is_checked_and_acts_as_a_pair():
+    edge = Edge("BB:1", "back")
+    target, kind = edge
+    assert (target, kind) == (edge[0], edge[-1]) == edge == pickle.loads(pickle.dumps(edge))
+    assert {("BB:1", "back"): 1}[edge] and sorted([edge, Edge("BB:0")])[1] is edge
+    with pytest.raises(NvtargetError, match="did you mean forward"):
+        attrs.evolve(edge, kind="forwards")
+
+
+@pytest.mark.parametrize(
     ("text", "type", "bits"),
     [
         ("0.003906", "f32", 0x3B800000),
@@ -58,6 +132,7 @@ def test_printing_gives_the_words_back():
         ("0.000000", "f32", 0),
         ("-0.000000", "f32", 0x80000000),
         ("0.003906", "f64", 0x3F70000000000000),
+        ("-0,003906", "f32", 0xBB800000),
         ("2", "f32", 0x40000000),
         ("-inf", "f32", 0xFF800000),
         ("-nan", "f32", 0xFFC00000),
@@ -142,8 +217,17 @@ def test_an_assumed_block_is_no_branch_target():
         ("ADD F32 $r0 $r1 $r2", 1, "expected an op"),
         ("add f33 $r0 $r1 $r2", 5, "expected a type"),
         ("add $r0 $r1 $r2", 5, "expected a type"),
-        ("add f32 $r0, $r1, $r2", 9, "expected a register"),
-        ("add f32 r0 r1 r2", 9, "expected an operand"),
+        ("add f32 $r0, $r1, $r2", 9, "and no commas"),
+        ("add f32 $r0 $r1 1,5", 17, "and no commas"),
+        ("add f32 r0 r1 r2", 9, "write $r0"),
+        ("add f32 $r0 -$r1 $r2", 13, "a modifier is a word: neg $r1"),
+        ("add f32 $r0 |c0[0x0]| $r2", 13, "a modifier is a word: abs c0[0x0]"),
+        ("add f32 $r0 $r1 1e40", 17, "does not fit"),
+        ("add f32 $r0 $r1 1e400", 17, "does not fit"),
+        ("add f64 $r0d $r2d -1e400", 19, "does not fit"),
+        ("shfl across u32 $r0 $r1 1 31", 6, "its op words are idx, up, down, bfly"),
+        ("tex 2D $r0 rgba f32 $r0 $r1", 8, "expected the slots"),
+        ("tex 2D $r0 $s0 xyzw f32 $r0 $r1", 16, "expected a mask"),
         ("add f32 $r0 $r1 neg", 21, "expected an operand"),
         ("add f32 $r0 abs neg $r1 $r2", 21, "in the order not, sat, neg, abs"),
         ("add f32 $r0 $r1 c0[0x10", 17, "expected an operand"),
@@ -276,9 +360,42 @@ def test_only_our_errors_come_out(text):
             assert str(parse(str(found))) == str(found)
 
 
-@given(controls)
-def test_control_notations_round_trip(code):
-    assert {parse_control(text) for text in notations(code).values()} == {(code,)}
+@given(controls, st.integers(0, 15))
+def test_control_notations_round_trip(code, reuse):
+    code = attrs.evolve(code, reuse=reuse)
+    for name, text in notations(code).items():
+        assert parse_control(text) == (code.without_reuse() if name == "maxas" else code,)
+
+
+@pytest.mark.parametrize(
+    ("text", "bits"),
+    [
+        ("--:-:-:y:6", [0x7E6]),
+        ("[R--R:B------:R-:W-:Y:S06]", [0x1207E6]),
+        ("[----:B------:R-:W-:Y:S06]", [0x7E6]),
+        ("0x000007e0", [0x7E0]),
+        ("0x102 0x7e0", [0x102, 0x7E0]),
+        ("sched 0x7e0 0x7e1 0x7e2", [0x7E0, 0x7E1, 0x7E2]),
+        ("sched (st 0x1) (st 0x2 yl) ()", [0x7E1, 0x7F2, 0x7E0]),
+        ("0xfc0007e0 0x001f8000", [0x7E0] * 3),
+        ("0xfc0007e0, 0x1f8000", [0x7E0] * 3),
+        ("fe2007f6 001fc400", [0x7F6, 0x7F1, 0x7F1]),
+        ("0x1fc400fe2007f6", [0x7F6, 0x7F1, 0x7F1]),
+    ],
+)
+def test_further_notations(text, bits):
+    assert [code.bits for code in parse_control(text)] == bits
+
+
+@pytest.mark.parametrize("text", ["0xfc0007e0", "fc0007e0", "0x001f8000", "4227860448"])
+def test_half_a_word_is_refused(text):
+    with pytest.raises(NvtargetError, match="half of a control word"):
+        parse_control(text)
+
+
+def test_only_machine_code_can_name_barrier_6():
+    assert control_bits(str(code_as_found(0x7C1))) == [0x7C1]
+    assert code_as_found(0x102) == ControlCode.from_bits(0x102)
 
 
 def test_control_notations():
@@ -307,6 +424,12 @@ def test_real_programs_print_back(family):
     for row in rows(f"programs-{family}"):
         for text in filter(None, map(row.get, ("final", "ssa", "coded"))):
             assert words(str(parse_program(text))) == words(text), row["name"]
+
+
+@needs_reference
+def test_each_form_of_mesas_printer_prints_back():
+    for row in rows("printed-lines"):
+        assert words(str(parse_instruction(row["line"]))) == words(row["line"])
 
 
 @needs_reference

@@ -17,33 +17,51 @@ LABEL = re.compile(r"[A-Za-z_]\w*:-?\d{1,9}", re.ASCII)
 
 
 def instruction_text(insn: Instruction) -> str:
-    # Text leaves out a flow op's type and results, unless what follows would then be misread.
-    bare = (
-        insn.op in FLOW_OPS
-        and insn.type is insn.source_type is DataType.NONE
-        and not (insn.results or insn.rounding or insn.comparison)
-        and all(type(source) is not Immediate and not source.modifiers for source in insn.sources)
-    )
-    results = " ".join(map(str, insn.results))
+    typed = _needs_type(insn)
     words = [
-        insn.control and str(insn.control),
-        insn.join and "join",
-        insn.guard_condition and insn.guard_condition.value,
-        insn.guard and str(insn.guard),
-        insn.saturate and "sat",
-        insn.op.value + "s" * bool(insn.texture and insn.texture.scalar),
+        *words_before_op(insn),
+        f"{insn.op.value}s" if insn.texture and insn.texture.scalar else insn.op.value,
         *insn.subops,
         insn.texture and str(insn.texture),
         insn.post_multiply and f"x2^{insn.post_multiply}",
         insn.dnz and "dnz",
         insn.ftz and "ftz",
         insn.target,
-        not bare and insn.type.value,
+        typed and insn.type.value,
         insn.rounding and insn.rounding.value,
-        f"{{ {results} }}" if len(insn.results) > 1 else results or (not bare and "#"),
+        _results_text(insn) or (typed and "#"),
         insn.comparison and insn.comparison.value,
         insn.source_type is not insn.type and insn.source_type.value,
         *[operand_text(source, insn.source_type) for source in insn.sources],
         insn.exit and "exit",
     ]
     return " ".join([word for word in words if isinstance(word, str)])
+
+
+def words_before_op(insn: Instruction) -> list[str]:
+    words = [str(insn.control)] if insn.control else []
+    if insn.join:
+        words.append("join")
+    if insn.guard_condition:
+        words.append(insn.guard_condition.value)
+    if insn.guard:
+        words += str(insn.guard).split()
+    if insn.saturate:
+        words.append("sat")
+    return words
+
+
+def _results_text(insn: Instruction) -> str:
+    text = " ".join(map(str, insn.results))
+    return f"{{ {text} }}" if len(insn.results) > 1 else text
+
+
+def _needs_type(insn: Instruction) -> bool:
+    """A flow op is written with no type, unless what follows would then be misread."""
+    return (
+        insn.op not in FLOW_OPS
+        or insn.type is not DataType.NONE
+        or insn.source_type is not DataType.NONE
+        or bool(len(insn.results) == 1 or insn.rounding or insn.comparison)
+        or any(type(source) is Immediate or source.modifiers for source in insn.sources)
+    )

@@ -128,9 +128,7 @@ class Program(Node):
         return not any(shape_of(insn).virtual for block in self.blocks for insn in block.instructions)
 
     def _spans(self) -> list[range]:
-        """Where each block lies in `instructions`."""
-        starts = accumulate((len(block.instructions) for block in self.blocks), initial=0)
-        return [range(*ends) for ends in pairwise(starts)]
+        return block_spans(self)
 
     def with_instructions(self, each_block: Iterable[Iterable[Instruction]]) -> Self:
         """The same blocks and edges around other instructions: one sequence for each block."""
@@ -147,3 +145,9 @@ class Program(Node):
             lines += _block_lines(block, number)
             number += len(block.instructions)
         return "\n".join(lines)
+
+
+def block_spans(program: Program) -> list[range]:
+    """Where each block lies in `program.instructions`."""
+    starts = accumulate((len(block.instructions) for block in program.blocks), initial=0)
+    return [range(*ends) for ends in pairwise(starts)]

@@ -12,8 +12,9 @@ from itertools import filterfalse, islice
 
 from ..errors import Location, NvtargetError
 from ..ops import SUBOP_WORDS, TEXTURE_TARGETS
-from ..vocabulary import Condition, Rounding
-from .instructions import OPS, SIZES, TYPES, instruction_from
+from ..vocabulary import Rounding
+from .heads import OPENERS, OPS, TYPES
+from .instructions import SIZES, instruction_from
 
 EMITTED = "EMIT"  # Stands in the place of the line number where Tesla's emitter quotes an instruction.
 
@@ -22,15 +23,14 @@ _INVISIBLE = re.compile(r"\x1b\[[0-9;]*[mK]|[\ufeff\u200b]")
 _QUOTING_AND_NUMBER = re.compile(rf"[\s>]*+(?:([0-9]{{1,7}}|{EMITTED}):(?![0-9])\s*+)?")
 _COMMENT = re.compile(";|//|<[-=]")
 
-_OPENERS = frozenset([*(spelling.split()[0] for spelling in OPS), *(c.value for c in Condition)])
-opens_instruction = re.compile(rf"[$%\[]|(?:{'|'.join(sorted(_OPENERS))})(?!\S)").match
+opens_instruction = re.compile(rf"[$%\[]|(?:{'|'.join(sorted(OPENERS))})(?!\S)").match
 
 # The words of IR: those that only IR has, and those that other text may have too. Both allow for slips.
 _OPERAND = re.compile(
     r"[$%][rpcab][0-9]+\w?,?|[a-z]\w{0,3}\[(?:0x|[$%])\S*|(?:sv|ts)\[\S+|(?:bb|builtin):\w+"
 )
 _COMMON_WORD = re.compile(r"[$%]\w+,?|[a-z][0-9]+,?|-?[0-9][\w.,]*|[r_][g_][b_][a_]|x2\^\S+|\(subop:\w+\)")
-_KEYWORDS = _OPENERS | SUBOP_WORDS | SIZES | TYPES.keys() | {"#", "{", "}", "ftz", "dnz"}
+_KEYWORDS = OPENERS | SUBOP_WORDS | SIZES | TYPES.keys() | {"#", "{", "}", "ftz", "dnz"}
 _KEYWORDS |= {rounding.value for rounding in Rounding} | {target.lower() for target in TEXTURE_TARGETS}
 _ENGLISH = frozenset(["and", "or", "not", "final"])
 _WITHOUT_OPERANDS = ("exit", "discard", "join", "break", "cont")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ..errors import Location, NvtargetError
 from ..ir import Instruction, Operand
+from ..ir.printing import words_before_op
 from ..vocabulary import modifier_words
 from .instructions import SIZES, instruction_from, word_column
 from .lines import split_line
@@ -25,9 +26,12 @@ def place_of(insn: Instruction, part: int | Operand | str | None) -> Location | 
         later = sum(1 + len(modifier_words(source.modifiers)) for source in insn.sources[part:])
         index = len(words) - (words[-1] in SIZES) - insn.exit - later
     else:
-        guard_words = len(str(insn.guard).split()) + bool(insn.guard_condition) if insn.guard else 0
-        index = bool(insn.control) + insn.join + guard_words + insn.saturate * (part != "saturate")
-        if not isinstance(part, str):
-            word, skipped = str(part).split()[-1], 0 if part is insn.guard else index + 4 * bool(insn.texture)
-            index = next((n for n in range(skipped, len(words)) if words[n] == word), index)
+        index = len(words_before_op(insn))
+        if part == "saturate" and insn.saturate:
+            index -= 1
+        elif not isinstance(part, str | None):
+            # The `$r0` of a texture's slots is no operand.
+            after_op = index + (len(str(insn.texture).split()) if insn.texture else 0)
+            candidates = range(0 if part is insn.guard else after_op, len(words))
+            index = next((n for n in candidates if words[n] == str(part).split()[-1]), index)
     return location._replace(column=word_column(location, index))

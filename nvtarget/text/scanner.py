@@ -10,7 +10,8 @@ from ..errors import Location, NvtargetError
 from ..ir import Edge, Instruction
 from ..ir.program import BLOCK_LABEL, STAGE_LINES, block_label
 from ..vocabulary import Stage
-from .instructions import OPS, SIZES, TYPES, instruction_from
+from .heads import OPS, TYPES
+from .instructions import SIZES, instruction_from
 from .lines import EMITTED, Kind, classify, opens_instruction, split_line, why_no_ir
 from .programs import BlockDraft, Outcome, Snippet, programs_of
 
