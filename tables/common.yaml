@@ -28,13 +28,13 @@ mod_supported:
     is: integer
     op: {not: [ABS, NEG, CVT, CEIL, FLOOR, TRUNC, AND, OR, XOR, ADD, SUB, SET]}
     then: refuse
-    why: This op takes no modifiers when its result is an integer.
+    why: Mesa gives this op no modifiers when its result is an integer, whatever the chip can encode.
   - rule: int-set
     is: integer
     op: SET
     stype: {not: F32}
     then: refuse
-    why: A comparison with an integer result takes modifiers only when it compares f32.
+    why: Mesa gives modifiers to a comparison with an integer result only when it compares f32.
   - rule: src1-negated
     is: integer
     op: [ADD, SUB]
@@ -68,7 +68,7 @@ sat_supported:
   - rule: convert
     op: CVT
     then: allow
-    why: Every conversion can clamp its result.
+    why: Mesa lets every conversion clamp its result, whatever its types.
   - rule: no-sat-bit
     trait: {not: sat}
     then: refuse
@@ -79,7 +79,7 @@ sat_supported:
     why: The op can clamp an f32 result.
   - rule: sat-type
     then: refuse
-    why: The op cannot clamp a result of this type.
+    why: Mesa does not let this op clamp a result of this type.
 
 # mayPredicate
 may_predicate:
@@ -101,13 +101,13 @@ may_predicate:
 dual_issue:
   - rule: single-issue
     then: refuse
-    why: Mesa pairs instructions only on Kepler.
+    why: Mesa pairs instructions only on Kepler. Maxwell and Pascal can dual-issue too, but Mesa never does.
 
 # isBarrierRequired
 barrier_required:
   - rule: scoreboard
     then: no
-    why: Before Maxwell the hardware itself waits for slow results.
+    why: Control codes and their barriers came with Maxwell. On Kepler a texture's result needs a texbar instead.
 
 # isReuseSupported
 reuse_supported:
@@ -119,7 +119,7 @@ reuse_supported:
 read_latency:
   - rule: read-at-issue
     then: 0
-    why: Nothing has to wait for this instruction to read its sources.
+    why: Mesa gives this instruction no read latency.
 
 # --- Files ---------------------------------------------------------------------------------------------
 

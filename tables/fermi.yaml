@@ -69,7 +69,7 @@ can_load:
     value: {zero: yes}
     op: no_zero_reg
     then: refuse
-    why: Zero is read from the zero register, but this op needs a register of its own.
+    why: Zero is read from the zero register, but Mesa gives this op a register of its own.
   - rule: zero-register
     value: {zero: yes}
     then: allow
@@ -81,13 +81,13 @@ can_load:
   - rule: indirect
     value: {indirect: yes}
     then: refuse
-    why: Only loads, fetches and interpolation can add a register to an address.
+    why: Only accesses to memory and interpolation can add a register to an address.
   - rule: wide-shift
     op: [SHL, SHR]
     stype: [U64, S64, F64]
     value: {file: const}
     then: refuse
-    why: A 64-bit shift becomes funnel shifts, which take no constant.
+    why: From GK20A on a 64-bit shift becomes funnel shifts, which take no constant. Mesa refuses it before too.
   - rule: unaligned
     value: {file: const, offset: {any_bits: 0x3}}
     then: refuse
@@ -145,7 +145,7 @@ can_load:
   - rule: short-type
     stype: [NONE, U64, S64, B96, B128]
     then: refuse
-    why: A source of this type has no immediate form.
+    why: Mesa folds no immediate into a source of this type.
   - rule: short-imm
     then: allow
     why: The value fits the 20 bits of an immediate.
@@ -160,17 +160,17 @@ can_load_offset:
   - rule: constant-reach
     here: {file: const, offset: {not: -0x8000..0x7fff}}
     then: refuse
-    why: A constant's offset has 16 bits with a sign.
+    why: A constant's offset has 16 bits, which Mesa takes as signed.
   - rule: in-reach
     then: allow
-    why: The offset fits its field.
+    why: Mesa limits only the offsets of constants, and tests no others.
 
 # isAccessSupported
 access_supported:
   - rule: access-size
     dtype: [NONE, B96]
     then: refuse
-    why: No access has this size.
+    why: Mesa makes no access of this size, though only attributes can move 96 bits at all.
   - rule: accessible
     then: allow
     why: One access moves this much.
@@ -192,11 +192,11 @@ latency:
     op: LOAD
     subop: cv
     then: 700
-    why: A volatile load goes past the caches.
+    why: Mesa's estimate for a volatile load, which goes past the caches.
   - rule: load
     op: LOAD
     then: 48
-    why: Mesa's estimate for a load that hits a cache.
+    why: Mesa's estimate for any other load.
   - rule: pipeline
     then: 24
     why: Mesa's estimate of the depth of the pipeline.
@@ -207,12 +207,12 @@ throughput:
     op: [ADD, MUL, MAD, FMA]
     dtype: F32
     then: 1
-    why: Float arithmetic runs at the full rate.
+    why: Mesa rates float arithmetic at the full rate.
   - rule: float-half-rate
     op: [CVT, CEIL, FLOOR, TRUNC, SET, SLCT, MIN, MAX]
     dtype: F32
     then: 2
-    why: Conversions and comparisons run at half the rate.
+    why: Mesa rates conversions and comparisons at half the rate.
   - rule: float-other
     dtype: F32
     then: 8
@@ -221,7 +221,7 @@ throughput:
     op: [ADD, AND, OR, XOR, NOT]
     dtype: int32
     then: 1
-    why: Integer addition and logic run at the full rate.
+    why: Mesa rates integer addition and logic at the full rate.
   - rule: half-rate
     dtype: [int32, F64]
     then: 2
@@ -245,7 +245,10 @@ sv_address:
   - {rule: tess-outer,     sysval: tess_outer,     then: {base: 0x0, stride: 4},   why: It has a fixed attribute slot.}
   - {rule: tess-inner,     sysval: tess_inner,     then: {base: 0x10, stride: 4},  why: It has a fixed attribute slot.}
   - {rule: primitive-in,   sysval: primitive_id,   file: input, then: 0x60,        why: It has a fixed input slot.}
-  - {rule: primitive-out,  sysval: primitive_id,   then: 0x40,                     why: It has a fixed output slot.}
+  - rule: primitive-out
+    sysval: primitive_id
+    then: 0x40
+    why: Mesa gives 0x40, but the output slot is 0x60, like the input's.
   - {rule: layer,          sysval: layer,          then: 0x64,                     why: It has a fixed attribute slot.}
   - {rule: viewport-index, sysval: viewport_index, then: 0x68,                     why: It has a fixed attribute slot.}
   - {rule: point-size,     sysval: point_size,     then: 0x6c,                     why: It has a fixed attribute slot.}
@@ -275,7 +278,7 @@ sv_address:
   - rule: lowered
     sysval: [sample_index, sample_pos, sample_mask, basevertex, baseinstance, drawid]
     then: 0
-    why: The compiler computes this value, and Mesa gives 0 for its address.
+    why: Mesa gives 0. It lowers the sample values to other ops, and loads the rest from the driver's constants.
   - rule: no-address
     then: none
     why: This value is read from a special register, if the chip has it.
@@ -308,7 +311,7 @@ edit:
       is: integer
       op: {not: [ABS, NEG, CVT, CEIL, FLOOR, TRUNC, AND, OR, XOR, ADD, SUB, SET, POPCNT, BFIND, XMAD, SHLADD]}
       then: refuse
-      why: This op takes no modifiers when its result is an integer.
+      why: Mesa gives this op no modifiers when its result is an integer, whatever the chip can encode.
     - rule: int-add-abs
       before: src1-negated
       is: integer
@@ -375,7 +378,7 @@ edit:
       chip: [Kepler, Maxwell, Pascal]
       file: gpr
       then: 65536
-      why: The threads of a block share 65536 registers.
+      why: Mesa counts on 65536 registers for the threads of a block, though the Tegras have 32768.
 
   native_file:
     - {rule: addresses-are-gprs, file: address, then: gpr, why: Any general register can hold an address.}

@@ -32,11 +32,11 @@ latency:
     op: LOAD
     src0: {file: const}
     then: 9
-    why: A constant comes from its cache as quickly as an arithmetic result.
+    why: Mesa's estimate for a constant, the same as for arithmetic.
   - rule: load
     op: [LOAD, VFETCH]
     then: 24
-    why: Mesa's estimate for a load that hits a cache.
+    why: Mesa's estimate for any other load.
   - rule: texture
     class: texture
     then: 17
@@ -55,7 +55,7 @@ dual_issue:
   - rule: first-leaves
     class: [texture, flow]
     then: refuse
-    why: Nothing pairs with a texture op before it, or with flow that may skip it.
+    why: Mesa pairs nothing with a texture op before it, or with flow that may skip it.
   - rule: dependent
     dependent: yes
     then: refuse
@@ -63,37 +63,37 @@ dual_issue:
   - rule: with-mov
     is: either_mov
     then: allow
-    why: A mov pairs with anything.
+    why: Mesa pairs a mov with anything.
   - rule: one-unit
     same_class: yes
     is: {not: doubled_unit}
     then: refuse
-    why: Two of a class pair only if they are arithmetic, or min and max.
+    why: Mesa pairs two of a class only if they are arithmetic, or min and max; it notes that there may be more.
   - rule: doubled-unit
     same_class: yes
     is: either_f32_or_add
     then: allow
-    why: There are units enough for two, when one is f32 or an add.
+    why: Mesa pairs two of a class when one is f32 or an add.
   - rule: scarce-unit
     same_class: yes
     then: refuse
-    why: Two of a class pair only if one is f32 or an add.
+    why: Mesa pairs two of a class only if one is f32 or an add.
   - rule: with-texbar
     is: either_texbar
     then: refuse
-    why: A texbar issues alone.
+    why: Mesa pairs a texbar only with a mov.
   - rule: load-with-store
     is: load_with_store
     same_file: yes
     then: refuse
-    why: A load and a store of one file could overlap.
+    why: Mesa does not pair a load with a store of the same file.
   - rule: wide-pair
     is: either_wide
     then: refuse
-    why: An op on more than 32 bits issues alone.
+    why: Mesa does not pair ops of different classes if one has more than 32 bits.
   - rule: different-units
     then: allow
-    why: The two go to different units.
+    why: The two are of different classes, which Mesa pairs.
 
 edit:
   access_supported:
@@ -101,4 +101,4 @@ edit:
       file: const
       dtype: B128
       then: refuse
-      why: Kepler loads at most 64 bits of constants at once.
+      why: Mesa loads at most 64 bits of constants at once, as it suspects a fault in its encoding of more.

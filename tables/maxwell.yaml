@@ -1,5 +1,5 @@
 # Maxwell and Pascal (GM107), as Mesa's nouveau compiler describes them.
-# They follow Fermi: Mesa gives them none of Kepler's surface ops, nor its dual issue.
+# They follow Fermi: Mesa gives them none of Kepler's surface ops, and never dual-issues on them.
 format: 1
 extends: fermi
 chips: [Maxwell, Pascal]
@@ -31,7 +31,7 @@ op_supported:
   - rule: absent
     op: [POW, SAD, DIV, MOD]
     then: refuse
-    why: Maxwell and Pascal have no such instruction, so a compiler must expand it.
+    why: Mesa has no instruction for this op on Maxwell and Pascal, so a compiler must expand it.
   - rule: native
     then: allow
     why: No rule takes this op away from the chip.
@@ -41,7 +41,7 @@ barrier_required:
   - rule: double
     is: double
     then: yes
-    why: The double-precision unit is shared, so its results take no fixed time.
+    why: Double precision takes no fixed time.
   - rule: memory
     class: [atomic, load, store, surface, texture]
     then: yes
@@ -49,12 +49,12 @@ barrier_required:
   - rule: slow-unit
     op: [special_functions, LINTERP, PINTERP, EMIT, RESTART, AFETCH, PFETCH, PIXLD, SHFL]
     then: yes
-    why: The op queues for a shared unit, so it takes no fixed time.
+    why: Mesa counts this op among those of low throughput, which take no fixed time.
   - rule: sysval
     op: RDSV
     src0: {sysval: {not: clock}}
     then: yes
-    why: Of the system values only the clock is read in a fixed time.
+    why: Of the system values Mesa reads only the clock with CS2R, which takes a fixed time.
   - rule: int-mul
     is: int_mul
     then: yes
@@ -63,21 +63,21 @@ barrier_required:
     class: convert
     is: {not: predicate_io}
     then: yes
-    why: A conversion queues for a shared unit, unless it only moves a predicate.
+    why: A conversion takes no fixed time, unless it only moves a predicate.
   - rule: fixed-latency
     then: no
-    why: The op takes a fixed time, which stall counts can cover.
+    why: Mesa sets no barrier for this op, and covers it with stall counts.
 
 # getLatency: Mesa's estimate of a stall count, and no safe distance.
 latency:
   - rule: store
     op: [EMIT, EXPORT, PIXLD, RESTART, STORE, SUSTB, SUSTP]
     then: 1
-    why: The op is handed to a queue, and the next one can follow at once.
+    why: Mesa's estimate for stores and outputs; it gives no reason.
   - rule: shuffle
     op: SHFL
     then: 2
-    why: A shuffle needs only the time to set its barrier.
+    why: Mesa's estimate for a shuffle; it gives no reason.
   - rule: alu
     op: [ADD, SUB, MUL, MAD, FMA, XMAD, MIN, MAX, MOV, AND, OR, XOR, NOT, SHL, SHR, SHLADD, EXTBF, INSBF,
          sets, SELP, SLCT, PRESIN, PREEX2, QUADOP, VOTE]
@@ -88,16 +88,16 @@ latency:
     op: RDSV
     src0: {sysval: clock}
     then: 6
-    why: The clock is read through the arithmetic pipeline.
+    why: Mesa rates a read of the clock like arithmetic.
   - rule: predicate-cvt
     op: CVT
     is: predicate_io
     then: 6
-    why: A conversion to or from a predicate runs in the arithmetic pipeline.
+    why: A conversion to or from a predicate is emitted as a comparison, which Mesa rates like arithmetic.
   - rule: sfu
     op: [special_functions, QUADON, QUADPOP]
     then: 13
-    why: Mesa's estimate for the special function unit.
+    why: Mesa's estimate for special functions, bit counts, quadon and quadpop.
   - rule: longest-stall
     then: 15
     why: Mesa gives every other op the longest stall that a control code holds.
@@ -107,14 +107,14 @@ reuse_supported:
   - rule: alu-class
     class: [arith, compare, logic, move, shift]
     then: yes
-    why: Ops of this class read their sources through the reuse cache.
+    why: Mesa sets reuse flags on ops of this class.
   - rule: bit-field
     op: [INSBF, EXTBF]
     then: yes
-    why: Bit field insertion and extraction read their sources through the reuse cache.
+    why: Mesa sets reuse flags on bit field insertion and extraction.
   - rule: no-reuse
     then: no
-    why: This op does not read through the reuse cache.
+    why: Mesa sets no reuse flags on this op.
 
 has_join:
   - {rule: no-join-flag, then: no, why: Threads reconverge at an instruction of its own.}
@@ -164,27 +164,27 @@ edit:
       before: read-at-issue
       op: [special_functions, ABS, NEG, SAT, CEIL, FLOOR, TRUNC, SULDB, SULDP, SUSTB, SUSTP, SUREDB, SUREDP]
       then: 4
-      why: A shared unit reads the sources 4 cycles after issue.
+      why: Mesa's estimate for special functions, conversions and surface ops.
     - rule: convert
       before: read-at-issue
       op: CVT
       is: {not: predicate_io}
       then: 4
-      why: The conversion unit reads the source 4 cycles after issue.
+      why: Mesa's estimate for a conversion that involves no predicate.
     - rule: on-chip-address
       before: read-at-issue
       op: [LOAD, STORE, ATOM]
       src0: {file: [shared, const], indirect: yes}
       then: 2
-      why: The address of shared or constant memory is read 2 cycles after issue.
+      why: Mesa's estimate for the address of shared or constant memory.
     - rule: off-chip-address
       before: read-at-issue
       op: [LOAD, STORE, ATOM]
       src0: {file: [global, local], indirect: yes}
       then: 4
-      why: The address of global or local memory is read 4 cycles after issue.
+      why: Mesa's estimate for the address of global or local memory.
     - rule: attribute
       before: read-at-issue
       op: [EXPORT, PFETCH, SHFL, VFETCH]
       then: 2
-      why: Attribute accesses and shuffles read their sources 2 cycles after issue.
+      why: Mesa's estimate for attribute accesses and shuffles.

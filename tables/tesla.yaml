@@ -49,7 +49,7 @@ op_supported:
     chip: ..0x9f
     op: PRERET
     then: refuse
-    why: Pushing a return address without a call came with GT200.
+    why: Mesa uses preret from GT200 on. The cut-off is its own; envytools has the op from GT215 on.
   - rule: no-gather
     chip: [..0xa2, 0xaa, 0xac]
     op: TXG
@@ -73,11 +73,11 @@ op_supported:
   - rule: exit-flag
     op: EXIT
     then: refuse
-    why: Exit is no op here, but a flag on the last instruction.
+    why: Mesa ends a program with a flag on its last instruction, in place of this op.
   - rule: absent
     op: [POW, SQRT, DIV, MOD, SET_AND, SET_OR, SET_XOR, SLCT, SELP, POPCNT, INSBF, EXTBF, MEMBAR, SHLADD, XMAD]
     then: refuse
-    why: Tesla has no such instruction, so a compiler must expand it.
+    why: Mesa expands this op on Tesla. The chip has a slct that Mesa does not use, and none of the others.
   - rule: native
     then: allow
     why: No rule takes this op away from the chip.
@@ -88,7 +88,7 @@ can_load:
     value: {zero: yes}
     op: no_zero_reg
     then: refuse
-    why: Zero is read from the zero register, but this op needs a register of its own.
+    why: Zero is read from the zero register, but Mesa gives this op a register of its own.
   - rule: zero-global
     value: {zero: yes}
     op: [ATOM, LOAD]
@@ -103,12 +103,12 @@ can_load:
     value: {file: imm}
     predicated: yes
     then: refuse
-    why: An immediate takes the bits that would hold the guard.
+    why: A long immediate takes the guard's bits. A shift count does not, but Mesa refuses that too.
   - rule: imm-flags
     value: {file: imm}
     sets_flags: yes
     then: refuse
-    why: An immediate takes the bits that would name the flags result.
+    why: A long immediate takes the bits of the flags result. Mesa refuses a shift count too.
   - rule: slot-file
     listed: no
     then: refuse
@@ -121,7 +121,7 @@ can_load:
   - rule: form
     form: {not: [rrr, arr, irr, rcr, rir, rrc, arc, acr, air]}
     then: refuse
-    why: No encoding has this mix of operands.
+    why: Mesa knows no encoding with this mix of operands.
   - rule: form-acr
     form: acr
     stage: geometry
@@ -131,23 +131,23 @@ can_load:
     form: air
     stage: {not: geometry}
     then: refuse
-    why: An input goes with an immediate only in a geometry shader.
+    why: Mesa allows this only in a geometry shader, though compute can encode shared memory with an immediate.
   - rule: mul-indirect
     is: int_mul
     value: {indirect: yes}
     then: refuse
-    why: An integer multiply is split into 16-bit ones, and an indirect operand cannot be split.
+    why: Mesa splits an integer multiply into 16-bit ones, and does not split an indirect operand.
   - rule: mul-file
     is: int_mul
     value: {file: [imm, input]}
     then: refuse
-    why: An integer multiply is split into 16-bit ones, which cannot take half an immediate or an input.
+    why: Mesa splits an integer multiply into 16-bit ones, and gives them no half of an immediate or an input.
   - rule: mul-high
     is: int_mul
     subop_number: 1
     value: {file: const}
     then: refuse
-    why: The sequence for the high half of a product needs its operands in registers.
+    why: Mesa's sequence for the high half of a product takes no constant.
   - rule: mul-reach
     is: int_mul
     value: {offset: 255..}
@@ -165,7 +165,7 @@ can_load:
   - rule: imm
     value: {file: imm}
     then: allow
-    why: The long encoding holds any 32-bit immediate.
+    why: The long encoding holds 32 bits. A shift count has only 7, which Mesa does not test.
   - rule: narrow-input
     value: {file: input, size: ..3}
     then: refuse
@@ -220,11 +220,11 @@ can_load_offset:
     op: [LOAD, STORE, ATOM]
     here: {file: [global, shared]}
     then: refuse
-    why: An indirect access to global or shared memory has no offset.
+    why: An indirect access to global memory has no offset. Shared memory has one, which Mesa does not use.
   - rule: access
     op: [LOAD, STORE, ATOM]
     then: allow
-    why: A load or a store has room for any offset that is met in practice.
+    why: The offset of an access has limits, but Mesa expects never to meet them and does not test them.
   - rule: in-reach
     here: {offset: 0.., element: ..127}
     then: allow
@@ -271,15 +271,15 @@ throughput:
     op: [RCP, RSQ, LG2, SIN, COS, PRESIN, PREEX2]
     dtype: F32
     then: 16
-    why: Two special function units serve a warp of 32 threads.
+    why: Mesa's estimate, which fits two special function units for a warp of 32 threads.
   - rule: alu
     dtype: [F32, U32, S32]
     then: 4
-    why: Eight cores serve a warp of 32 threads.
+    why: Mesa's estimate, which fits eight cores for a warp of 32 threads.
   - rule: double
     dtype: F64
     then: 32
-    why: One double-precision unit serves a warp of 32 threads.
+    why: Mesa's estimate, which fits one double-precision unit for a warp of 32 threads.
   - rule: unrated
     then: 1
     why: Mesa has no figure for this type.
@@ -372,10 +372,10 @@ edit:
       after: carry-in
       any_src: {file: imm}
       then: refuse
-      why: An immediate takes the bits that would hold the guard.
+      why: A long immediate takes the guard's bits. A shift count does not, but Mesa refuses that too.
 
   file_size:
-    - {rule: gprs,          file: gpr,              then: 254,   why: There are 127 registers of two halves each.}
+    - {rule: gprs,          file: gpr,              then: 254,   why: Mesa allocates 127 registers of two halves.}
     - {rule: four-each,     file: [flags, address], then: 4,     why: Mesa has four flags and four address registers.}
     - {rule: attributes,    file: [input, output],  then: 0x200, why: A stage has 128 words of inputs and of outputs.}
     - {rule: system-values, file: sysval,           then: 16,    why: Mesa leaves room for 16 system values.}

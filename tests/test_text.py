@@ -45,7 +45,7 @@ TGSI = "FRAG\nDCL OUT[0], COLOR\n  0: MOV OUT[0], IN[0]\n  1: END\n"
 
 def words(text):
     """What printing must give back."""
-    return re.sub(r"(?m)^ *\d+:|\(\d\)$| \(\d+ instructions\).*", "", text).split()
+    return re.sub(r"(?m)^ *\d+:|\(\d+\)$| \(\d+ instructions\).*", "", text).split()
 
 
 def read(text):
