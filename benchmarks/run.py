@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 from statistics import geometric_mean, median
-from time import perf_counter
+from time import perf_counter, process_time
 
 import attrs
 import workload
@@ -17,7 +17,16 @@ from by_hand import ByHand
 from workload import CHIP, REAL, rows
 
 import nvtarget
-from nvtarget import Instruction, Stage, TargetGM107, count_cycles, get_target, parse_program, schedule
+from nvtarget import (
+    Instruction,
+    Stage,
+    TargetGM107,
+    TargetNVC0,
+    count_cycles,
+    get_target,
+    parse_program,
+    schedule,
+)
 
 
 class Empty:
@@ -46,15 +55,18 @@ def floor(calls):
     return loop(Empty(), ["one", "two", "three", "four"][len(calls[0]) - 1], calls)
 
 
-def seconds(work):
-    start = perf_counter()
+def seconds(work, clock=process_time):
+    start = clock()
     work()
-    return perf_counter() - start
+    return clock() - start
 
 
-def best(*works, rounds):
+def best(*works, rounds, clock=process_time):
     """The least time of each, taken in turns so that a busy moment hits them alike."""
-    return [min(times) for times in zip(*[list(map(seconds, works)) for _ in range(rounds)], strict=True)]
+    return [
+        min(times)
+        for times in zip(*[[seconds(work, clock) for work in works] for _ in range(rounds)], strict=True)
+    ]
 
 
 def in_calls(work, items, count):
@@ -73,27 +85,29 @@ def report(name, figure, limit=None, remark=""):
     print(f"{name:46}{figure:9.{digits}f}   {verdict:21}{remark}".rstrip(), flush=True)
 
 
+# The most that each may cost, warm.
+LIMITS = {
+    **dict.fromkeys(["isBarrierRequired", "getLatency", "getReadLatency", "getThroughput"], 2.2),
+    **dict.fromkeys(["isReuseSupported", "isSatSupported", "mayPredicate", "least_stall"], 2.2),
+    **dict.fromkeys(["isOpSupported", "getOpClass", "isAccessSupported"], 2.5),
+    **dict.fromkeys(["insnCanLoad", "isModSupported"], 4),
+    **dict.fromkeys(["result_delay", "canDualIssue"], 15),
+}
+
+
 def queries():
-    limits = {
-        "isBarrierRequired": 2.2,
-        "getLatency": 2.2,
-        "isOpSupported": 2.5,
-        "insnCanLoad": 4,
-        "isModSupported": 4,
-    }
     warming, measured = workload.query_arguments(workload.renumbered), workload.query_arguments()
-    for name, limit in limits.items():
-        target, calls, baseline = TargetGM107(CHIP), measured[name], ByHand()
+    for name, calls in measured.items():
+        # Only Kepler has rules for pairs.
+        target, baseline = TargetNVC0("gk110") if name == "canDualIssue" else TargetGM107(CHIP), ByHand()
         cold = seconds(loop(target, name, warming[name]))
         works = [floor(calls), loop(target, name, calls)]
         if hasattr(baseline, name):
-            assert all(
-                getattr(baseline, name)(*call) == getattr(target, name)(*call) for call in warming[name]
-            )
+            assert all(getattr(baseline, name)(*c) == getattr(target, name)(*c) for c in warming[name])
             works.append(loop(baseline, name, calls))
-        empty, warm, *by_hand = best(*works, rounds=40)
+        empty, warm, *by_hand = best(*works, rounds=15)
         remark = f"cold {cold / empty:.1f}" + "".join(f", if/elif {time / empty:.2f}" for time in by_hand)
-        report(name, warm / empty, limit, remark)
+        report(name, warm / empty, LIMITS.get(name), remark)
 
     target, instructions = TargetGM107(CHIP), [insn for (insn,) in measured["getLatency"]]
     cold = seconds(lambda: target.timings([insn for (insn,) in warming["getLatency"]])) / len(instructions)
@@ -101,8 +115,23 @@ def queries():
         empty, warm = best(
             floor([(insn,) for insn in some]), lambda some=some: target.timings(some), rounds=60
         )
-        remark = f"cold {cold * len(some) / empty:.1f}" * (some is instructions)
+        remark = f"cold {cold * len(some) / empty:.1f}" if some is instructions else ""
         report(f"timings, each of {len(some):,}", warm / empty, 1.2, remark)
+    for name in ("reads", "writes"):
+        scope = {"items": instructions}
+        exec(f"def run():\n for a in items: a.{name}", scope)
+        empty, warm = best(floor(measured["getLatency"]), scope["run"], rounds=15)
+        report(f"insn.{name}, the second time", warm / empty, 3)
+
+
+def new_numbers():
+    """Each round asks about numbers that the target has never seen."""
+    for chip in ("gm204", "g80"):
+        target = get_target(chip)
+        for what, name, calls in workload.new_numbers():
+            rounds = [best(floor(some), loop(target, name, some), rounds=1) for some in map(calls, range(9))]
+            empty, new = map(min, zip(*rounds, strict=True))
+            report(f"{name}, a new {what}, {chip}", new / empty, 25)
 
 
 def building():
@@ -129,9 +158,12 @@ def start():
         return lambda: subprocess.run([sys.executable, *words], check=True, stdout=subprocess.DEVNULL)
 
     empty, query = best(
-        command("-c", "pass"), command("-m", "nvtarget", "query", "--chip", "0xa3", "OP_TXG"), rounds=20
+        command("-c", "pass"),
+        command("-m", "nvtarget", "query", "--chip", "0xa3", "OP_TXG"),
+        rounds=20,
+        clock=perf_counter,
     )
-    report("nvtarget query, over python -c pass", query / empty, 12)
+    report("nvtarget query, over python -c pass", query / empty, 10)
 
 
 def _peak_megabytes(code):
@@ -244,7 +276,8 @@ def folding():
 
 
 SECTIONS = {
-    section.__name__: section for section in (queries, building, start, checking, scheduling, folding, memory)
+    section.__name__: section
+    for section in (queries, new_numbers, building, start, checking, scheduling, folding, memory)
 }
 
 if __name__ == "__main__":

@@ -5,9 +5,22 @@ import lzma
 import random
 import re
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
-from nvtarget import DataType, Modifier, Op, Stage, parse_instruction, parse_program
+from nvtarget import (
+    DataFile,
+    DataType,
+    Immediate,
+    Memory,
+    Modifier,
+    Op,
+    Register,
+    Stage,
+    SystemValue,
+    parse_instruction,
+    parse_program,
+)
 
 REFERENCE = Path(__file__).resolve().parents[2] / "shared" / "reference"
 REAL = REFERENCE.is_dir()
@@ -85,7 +98,7 @@ def renumbered(text):
 
 
 def query_arguments(rename=str):
-    """For each of the busy queries, new arguments for many calls."""
+    """For each query, new arguments for many calls."""
     instructions = [insn for text in finished_texts() for insn in parse_program(rename(text)).instructions]
     with_sources = [insn for insn in instructions if insn.sources]
     if REAL:
@@ -101,10 +114,15 @@ def query_arguments(rename=str):
         loads = [
             (str(i), len(i.sources) - 1, rng.choice(offered), Stage.FRAGMENT) for i in with_sources[:10_000]
         ]
+    operands = [(insn, s, source) for insn in instructions for s, source in enumerate(insn.sources)]
+    places = [(insn, s, source) for insn, s, source in operands if isinstance(source, Memory)]
+    files = [(source.file,) for _, _, source in operands]
+    of_one = ["isBarrierRequired", "getLatency", "getReadLatency", "getThroughput", "isReuseSupported"]
     return {
-        "isBarrierRequired": [(insn,) for insn in instructions],
-        "getLatency": [(insn,) for insn in instructions],
+        **dict.fromkeys([*of_one, "isSatSupported", "mayPredicate", "least_stall"], list(zip(instructions))),
         "isOpSupported": [(insn.op, insn.type) for insn in instructions] + [(Op.SQRT, DataType.F64)],
+        **dict.fromkeys(["getOpClass", "getOpInfo"], [(insn.op,) for insn in instructions]),
+        "isAccessSupported": [(source.file, insn.type) for insn, _, source in places],
         "insnCanLoad": [
             (parse_instruction(rename(insn)), s, parse_instruction(rename(ld)), stage)
             for insn, s, ld, stage in loads
@@ -113,4 +131,32 @@ def query_arguments(rename=str):
             (insn, n % len(insn.sources), (Modifier.NEG, Modifier.ABS, Modifier.NOT)[n % 3])
             for n, insn in enumerate(with_sources)
         ],
+        "insnCanLoadOffset": [(insn, s, 16) for insn, s, _ in places],
+        **dict.fromkeys(["result_delay", "canDualIssue"], list(pairwise(instructions))),
+        "isPostMultiplySupported": [(insn.op, 2.0 ** (n % 9 - 4)) for n, insn in enumerate(instructions)],
+        **dict.fromkeys(["getFileUnit", "nativeFile"], files),
+        "getFileSize": [(file, 256) for (file,) in files],
+        "getSVAddress": [(DataFile.SHADER_INPUT, value, 0) for value in SystemValue] * 500,
+        "is_constant": [(source,) for _, _, source in operands if isinstance(source, Register)],
     }
+
+
+def new_numbers(count=3000):
+    """What is new, the query, and a function from a round's number to its arguments."""
+    mad, add = parse_instruction("mad f32 %r0 %r1 %r2 %r3"), parse_instruction("add s32 %r0 %r1 %r2")
+    load, stage = parse_instruction("ld u32 %r0 c0[%r1+0x10]"), Stage.VERTEX
+
+    def each(arguments):
+        return lambda round: [arguments(n) for n in range(round * count + 1, (round + 1) * count)]
+
+    return [
+        ("float", "insnCanLoad", each(lambda n: (mad, 1, Immediate(n / 8), stage))),
+        ("integer", "insnCanLoad", each(lambda n: (add, 1, Immediate(97 * n)))),
+        (
+            "mov",
+            "insnCanLoad",
+            each(lambda n: (mad, 1, parse_instruction(f"mov u32 %r2 {n << 9:#x}"), stage)),
+        ),
+        ("constant", "insnCanLoad", each(lambda n: (mad, 1, Memory(DataFile.MEMORY_CONST, 2 * n), stage))),
+        ("offset", "insnCanLoadOffset", each(lambda n: (load, 0, 4 * n))),
+    ]

@@ -237,9 +237,13 @@ class Memory(_Operand):
         if require_within(self.bank, 0, 255, "a bank") and self.file is not DataFile.MEMORY_CONST:
             raise NvtargetError("only constants have a bank")
         shapes = []
-        for index in (self.index, self.second_index):
+        for name, index in (("index", self.index), ("second_index", self.second_index)):
             if index is not None and (not isinstance(index, Register | Immediate) or index.modifiers):
                 raise NvtargetError(f"an index is a plain register or an integer, not {quoted(index)}")
+            if isinstance(index, Immediate) and str(index).startswith(("-", "+")):
+                _set(
+                    self, name, Immediate.from_bits(index.bits(DataType.U64))
+                )  # A sign would begin the offset.
             shapes.append(index and operand_shape(index, DataType.U64))
         self._identify(self.file, self.offset, self.bank, index=shapes[0], second_index=shapes[1])
 

@@ -154,6 +154,8 @@ class ConditionReader(Reader):
         for item in self.items(node):
             word = self.text(item).lower()
             members = self._groups.get(word, [word])
+            if word in domain.names and not all(member in domain.names for member in members):
+                members = [word]  # A group of another kind, as `wide` is of types, hides no value.
             self._unused_redefinitions.pop(word, None)
             if domain.open:
                 values.add(word.upper())

@@ -29,14 +29,14 @@ KEPT = 1 << 17
 _FIND_ANSWER = """
     try:
         if {exact}:
-            return self._answers_{name}[{answer_path}]
+            return self._answers[{index}][{answer_path}]
     except MISS:
         pass
 """
 _METHOD = """
 def {name}(self, {parameters}):{find_answer}
     try:
-        found = self._plans_{name}[{plan_path}] if {exact} else None
+        found = self._plans[{index}][{plan_path}] if {exact} else None
     except MISS:
         found = None
     if found is None:
@@ -62,9 +62,9 @@ class Queries:
 
     def _forget(self) -> None:
         self._room = KEPT
-        for name in self._queries:
-            setattr(self, f"_answers_{name}", {})
-            setattr(self, f"_plans_{name}", {})
+        # By the index of the query: nested dicts, with a level for each key.
+        self._answers: list[dict[Any, Any]] = [{} for _ in self._queries]
+        self._plans: list[dict[Any, Any]] = [{} for _ in self._queries]
 
 
 class Query:
@@ -83,8 +83,8 @@ class Query:
         self._insn = next((name for name in self.parameters if self._kinds[name] == "Instruction"), "")
 
     def __set_name__(self, owner: type[Queries], name: str) -> None:
-        self._owner = owner
         owner._queries = owner._queries | {name: self}
+        self._owner, self._index = owner, list(owner._queries).index(name)
 
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         method = self._generate()
@@ -110,6 +110,7 @@ class Query:
         ]
         fields = {
             "name": self._name,
+            "index": self._index,
             "parameters": parameters,
             "exact": " and ".join(exact) or "True",
             "answer_path": "][".join(answer_keys),
@@ -143,14 +144,14 @@ class Query:
             target._forget()
         answers = None
         if plan.reads <= {OFFERED} and not self._numeric:
-            answers = _keep(getattr(target, f"_answers_{self._name}"), answer_keys, decision.answer)
+            answers = _keep(target._answers[self._index], answer_keys, decision.answer)
         offered = None if self._numeric else arguments.get(self._other)
         if (
             offered is None
             or isinstance(offered, Instruction)
             or kind_tells_shape(offered, values[0].source_type)
         ):
-            _keep(getattr(target, f"_plans_{self._name}"), plan_keys, (plan.decide, answers))
+            _keep(target._plans[self._index], plan_keys, (plan.decide, answers))
         return decision.answer
 
 

@@ -263,13 +263,11 @@ class Target(Queries):
         """Whether the compiler writes scheduling information."""
         return bool(self._book.ask(_ATTRIBUTES["hasSWSched"]).answer)
 
-    def result_delay(self, producer: Instruction, consumer: Instruction) -> int:
+    def _refuse(self, *arguments: Instruction, **keywords: Instruction) -> Any:
         """Only Maxwell and Pascal answer this."""
         raise no_control_codes(self)
 
-    def least_stall(self, insn: Instruction) -> int:
-        """Only Maxwell and Pascal answer this."""
-        raise no_control_codes(self)
+    result_delay = least_stall = unit = ordering = is_variable = read_release = write_release = _refuse
 
     def explain(self, query_name: QueryName, *arguments: Any, **keywords: Any) -> Verdict:
         """The answer of a query, with the rule that decided it."""
