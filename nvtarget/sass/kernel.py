@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
 from typing import Self
 
 import attrs
 
 from ..errors import Location, NvtargetError, quoted, require, require_all
 from ..ir import ControlCode
-from ..ir.control import CODE_BITS
+from ..ir.control import CODES_IN_A_WORD, code_as_found, pack_codes, unpack_codes
 from ..rules.chips import Chip
 from ..targets.lookup import get_target
 from ..targets.target import Target
@@ -23,16 +22,14 @@ from .isa import Flow
 # A group is a control word and the three instructions whose codes it holds.
 WORD_BYTES = 8
 GROUP_BYTES = 32
-PER_GROUP = 3
+PER_GROUP = CODES_IN_A_WORD
 MAX_INSTRUCTIONS = 1_000_000
 
 _FAMILIES = ("Maxwell", "Pascal")
 # Files name an SM version, whose chips run the same code. Where it has several, we name the commonest.
 _USUAL_CHIPS = {"sm_52": "GM204", "sm_61": "GP104"}
-_PADDING_CODE = 0x7E0  # nvdisasm refuses a NOP whose code is 0.
+_PADDING_CODE = code_as_found(0x7E0)  # nvdisasm refuses a NOP whose code is 0.
 _NAMES_A_TARGET = (Flow.JUMP, Flow.INDIRECT, Flow.CALL, Flow.PUSH)
-
-_code_of = lru_cache(1 << 14)(ControlCode.from_bits)
 
 
 class Address(Location):
@@ -172,21 +169,17 @@ class Kernel:
         """The kernel with NOPs to the end of its last group."""
         count = len(self.instructions)
         positions = range(count, count + -count % PER_GROUP)
-        nops = [
-            MachineInstruction(assemble("NOP")[0], _code_of(_PADDING_CODE), address_of(n)) for n in positions
-        ]
+        nops = [MachineInstruction(assemble("NOP")[0], _PADDING_CODE, address_of(n)) for n in positions]
         return attrs.evolve(self, instructions=(*self.instructions, *nops))
 
     def __bytes__(self) -> bytes:
-        words: list[int] = []
-        for position, insn in enumerate(self.padded().instructions):
-            if insn.control is None:
-                raise NvtargetError(f"{self.name} has no control codes: schedule it first", insn.location)
-            slot = position % PER_GROUP
-            if slot == 0:
-                words.append(0)
-            words[-1 - slot] |= insn.control.bits << slot * CODE_BITS
-            words.append(insn.word)
+        if uncoded := next((insn for insn in self.instructions if insn.control is None), None):
+            raise NvtargetError(f"{self.name} has no control codes: schedule it first", uncoded.location)
+        instructions, words = self.padded().instructions, []
+        for first in range(0, len(instructions), PER_GROUP):
+            group = instructions[first : first + PER_GROUP]
+            words.append(pack_codes(insn.control for insn in group if insn.control))
+            words += (insn.word for insn in group)
         return struct.pack(f"<{len(words)}Q", *words)
 
     def __str__(self) -> str:
@@ -202,7 +195,7 @@ class Kernel:
             text = spell(insn.word, insn.reuse, insn.address, operands)
             if table := self.jump_tables.get(position):
                 text += f' (*"BRANCH_TARGETS {",".join(labels[target] for target in table)}"*)'
-            code = attrs.evolve(insn.control, reuse=0) if insn.control else ""
+            code = insn.control.without_reuse() if insn.control else ""
             lines.append(f"    {code} /*{insn.address:04x}*/  {text} ;")
         return "\n".join(lines)
 
@@ -210,10 +203,11 @@ class Kernel:
         return f"<Kernel {self.name} for {self.chip.name}, {len(self.instructions)} instructions>"
 
 
-def codes_in(control_word: int, place: Location) -> list[ControlCode]:
-    if control_word >> PER_GROUP * CODE_BITS:
-        raise NvtargetError(f"{control_word:#018x} is no Maxwell control word: its top bit is set", place)
-    return [_code_of(control_word >> slot * CODE_BITS & (1 << CODE_BITS) - 1) for slot in range(PER_GROUP)]
+def codes_in(control_word: int, place: Location) -> tuple[ControlCode, ...]:
+    try:
+        return unpack_codes(control_word)
+    except NvtargetError as error:
+        raise NvtargetError(error.message, place) from None
 
 
 def words_of(code: bytes, file: str) -> Sequence[int]:

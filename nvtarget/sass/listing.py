@@ -10,8 +10,9 @@ import attrs
 
 from ..errors import Location, NvtargetError, quoted
 from ..ir import ControlCode
+from ..ir.control import code_as_found, pack_fields
 from ..targets.target import Target
-from ..text.control import parse_control
+from ..text.control import control_bits
 from ..vocabulary import Stage
 from .codec import assemble, decode
 from .dialects import ENVYDIS, Row, Section
@@ -141,7 +142,7 @@ class _Reader:
         word, reuse = self._assemble(position, row)
         if self._has_codes:
             written = self._written_code(row, reuse)
-            if control and attrs.evolve(control, reuse=written.reuse) != written:
+            if control and control.without_reuse() != written.without_reuse():
                 raise NvtargetError(f"the control word disagrees with this code: it has {control}")
             control = control or written
         insn = MachineInstruction(word, control, address, row.location, 0 if control else reuse)
@@ -159,8 +160,7 @@ class _Reader:
     def _written_code(self, row: Row, reuse: int) -> ControlCode:
         if not row.parts["code"]:
             raise NvtargetError("this instruction has no control code, though others have")
-        code = parse_control(row.parts["code"])[0]
-        return attrs.evolve(code, reuse=code.reuse | reuse) if reuse else code
+        return code_as_found(control_bits(row.parts["code"])[0] | pack_fields({"ru": reuse}))
 
     def _assemble(self, position: int, row: Row) -> tuple[int, int]:
         text = " ".join(row.parts["text"].split())
@@ -201,7 +201,7 @@ def _compare_sched_line(place: Location, codes: list[ControlCode]) -> None:
     """envydis spells a control word out beside its bits."""
     parts = ENVYDIS.fullmatch(place.text)
     try:
-        if parts and list(parse_control(parts["text"])) != codes:
+        if parts and control_bits(parts["text"]) != [code.bits for code in codes]:
             raise NvtargetError("the codes on this line disagree with its word")
     except NvtargetError as error:
         raise NvtargetError(error.message, place) from None

@@ -6,8 +6,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-import attrs
-
 from ..errors import NvtargetError
 from ..text.control import notations
 from .codec import decode, spell
@@ -153,7 +151,7 @@ class _Writer:
             return ""
         if self._section.is_maxas:
             return notations(insn.control)["maxas"]
-        code = str(attrs.evolve(insn.control, reuse=0))
+        code = str(insn.control.without_reuse())
         if not written:
             return f"{code} "
         if written.startswith("[B"):

@@ -1,0 +1,315 @@
+# The machine instruction that each op of the IR becomes on Maxwell and Pascal. tables/sass has the bits.
+# Where several words would do, the choice is that of Mesa's GM107 emitter.
+#
+# `forms` gives each op its SASS, and `spellings` fills in each {name} there. Both map conditions to text: the first
+# condition that holds decides, and a spelling with none is empty. Of a list of forms, the first that fits is taken.
+#
+# A condition is features that must all be there. `x|y` is either, `^x` is the lack of x, and `else` always holds.
+#   op:add                    the op
+#   f32 float signed size:4   the type; with `from:` before it, the source type
+#   d:pred a:const b:imm      the file of the result, and of sources 0, 1 and 2 (a, b, c)
+#   d:2 a:neg a:zero          the result's registers; a source's modifier; the immediate 0
+#   a:pair                    an address in a pair of registers
+#   subop:1 cas cg lz ...     the sub-op by number and by name, and the op's other words
+#   bit:0                     a bit of the sub-op
+#   sat ftz dnz rm lt x2^1 2D mask:rg__ gather:r scalar sv:TID:0 builtin   as in the text
+#   carry same_types          it reads the carry; the type and the source type are one
+#
+# Operands in capitals stand for themselves. The others are:
+#   d d2, p p2     the first and second result in registers, and in predicates; RZ or PT if there is none
+#   a b c          a source, with its modifiers; RZ if there is none
+#   slot mask subop label
+# After a source:
+#   :minus :invert :absolute   with neg, not or abs applied
+#   :unsigned :product         without its neg; with the neg of a times b
+#   :flipped :complemented     an immediate negated or complemented, with its neg turned round to match
+#   :or_true                   PT if there is none
+#   :at :upper                 a register as an address; the upper half of a run
+#   :index :vertex :offset     a part of an address
+# A last ^0x... sets bits that Mesa sets and nvdisasm does not show.
+
+forms:
+  # Moves and conversions
+  mov cvt abs neg sat floor ceil trunc:
+    d:pred a:pred: PSETP.AND.AND p, PT, a, PT, PT
+    d:pred: ISETP.NE.U32.AND p, PT, RZ, a, PT
+    a:pred: PSET.AND.AND d, a, PT, PT
+    op:mov a:imm: MOV32I d, a, {lanes}
+    op:mov: MOV d, a, {lanes}
+    float same_types: F2F.{ftz}.{type}.{source}.{to_integer}.{clamp} d, a:{sign}.{half}
+    float from:float: F2F.{ftz}.{type}.{source}.{rounding}.{clamp} d, a:{sign}.{half}
+    float: I2F.{type}.{source}.{rounding} d, a:{sign}.{part}
+    from:float: F2I.{ftz}.{type}.{source}.{direction} d, a:{sign}.{half}{unshown}
+    else: I2I.{type}.{source}.{sat} d, a:{sign}.{part}
+  rdsv:
+    sv:CLOCK:0|sv:CLOCK:1: CS2R d, {special}
+    else: S2R d, {special}
+  selp: SEL d, a, b, c
+  permt: PRMT.{permutation} d, a, b, c
+
+  # Arithmetic
+  add sub:
+    f64: DADD.{rounding} d, a, b:{sub}
+    f16: HADD2.{ftz}.{sat} d, a.H0_H0, b:{sub}.H0_H0
+    f32:
+    - FADD.{ftz}.{rounding}.{sat} d, a, b:{sub}
+    - FADD32I.{ftz}.{rounding}.{sat} d, a, b:{sub}:{float_subtrahend}
+    else:
+    - IADD.{sat}.{x} d, a, b:{sub}
+    - IADD32I.{sat}.{x} d, a, b:{sub}
+    - IADD32I.{sat}.{x} d, a, b:{sub}:{subtrahend}
+  mul:
+    f64: DMUL.{rounding} d, a:unsigned, b:product
+    f16: HMUL2.{denormals}.{sat} d, a:unsigned.H0_H0, b:product.H0_H0
+    f32:
+    - FMUL.{denormals}.{factor}.{rounding}.{sat} d, a:unsigned, b:product
+    - FMUL32I.{denormals}.{factor}.{rounding}.{sat} d, a:unsigned, b:product
+    - FMUL32I.{denormals}.{factor}.{rounding}.{sat} d, a:unsigned, b:product:flipped
+    else: ["IMUL.{signs}.{high} d, a, b", "IMUL32I.{signs}.{high} d, a, b"]
+  mad fma:
+    f64: DFMA.{rounding} d, a:unsigned, b:product, c
+    f16: HFMA2.{denormals}.{sat} d, a:unsigned.H0_H0, b:product.H0_H0, c.H0_H0
+    f32:
+    - FFMA.{denormals}.{rounding}.{sat} d, a:unsigned, b:product, c
+    - FFMA32I.{denormals}.{rounding}.{sat} d, a:product, b:unsigned, c
+    else: IMAD.{signs}.{high}.{sat}.{x} d, a:product, b:unsigned, c
+  xmad: XMAD.{signed_halves}.{psl}.{addend}.{mrg}.{x} d, a.{half_a}, b.{half_b}, c
+  shladd: ISCADD d, a, c, b
+  min max:
+    f64: DMNMX d, a, b, {least}
+    f32: FMNMX.{ftz} d, a, b, {least}
+    else: IMNMX.{unsigned}.{wide_part} d, a, b, {least}
+  rcp rsq sqrt lg2 ex2 sin cos: MUFU.{function}.{sat} d, a
+  presin: RRO.SINCOS d, a
+  preex2: RRO.EX2 d, a
+  quadop: FSWZADD.{ftz}.{rounding}.{ndv} d, a, b, {lane3}{lane2}{lane1}{lane0}
+
+  # Comparisons
+  set set_and set_or set_xor:
+    d:pred from:f64: DSETP.{comparison}.{logic} p, p2, a, b, c:or_true
+    d:pred from:f32: FSETP.{comparison}.{ftz}.{logic} p, p2, a, b, c:or_true
+    d:pred: ISETP.{integer_comparison}.{unsigned_source}.{x}.{logic} p, p2, a, b, c:or_true
+    from:f64: DSET.{as_float}.{comparison}.{logic} d, a, b, c:or_true
+    from:f32: FSET.{as_float}.{comparison}.{ftz}.{logic} d, a, b, c:or_true
+    else: ISET.{as_float}.{integer_comparison}.{unsigned_source}.{x}.{logic} d, a, b, c:or_true
+  slct:
+    float c:neg: FCMP.{mirrored}.{ftz} d, a, b, c:unsigned
+    float: FCMP.{comparison}.{ftz} d, a, b, c
+    c:neg: ICMP.{integer_mirrored}.{unsigned_source} d, a, b, c:unsigned
+    else: ICMP.{integer_comparison}.{unsigned_source} d, a, b, c
+
+  # Logic, shifts and bit fields
+  and or xor:
+    d:pred c:pred: PSETP.{logic}.{logic} p, p2, a, b, c
+    d:pred: PSETP.{logic}.AND p, p2, a, b, PT
+    else: ["LOP.{logic}.{x} d, a, b", "LOP32I.{logic}.{x} d, a, b"]
+  not:
+    d:pred: PSETP.AND.AND p, PT, a:invert, PT, PT
+    else: ["LOP.PASS_B d, RZ, a:invert", "LOP32I.PASS_B d, RZ, a:invert"]
+  lop3_lut: LOP3.LUT.{x} d, a, b, c, subop
+  shl:
+    from:size:8: SHF.L.{wrap}.{source}.{funnel_half} d, a, b, c
+    else: SHL.{wrap}.{x} d, a, b
+  shr:
+    from:size:8: SHF.R.{wrap}.{source}.{funnel_half} d, a, b, c
+    else: SHR.{unsigned}.{wrap}.{x} d, a, b
+  shf: SHF.{shf_direction}.{shf_wrap}.{shf_type}.{funnel_half} d, a, b, c
+  insbf: BFI d, a, b, c
+  extbf: BFE.{unsigned}.{reversed} d, a, b
+  bfind: FLO.{unsigned}.{shift_amount} d, a
+  popcnt: POPC d, a
+
+  # Across lanes and threads
+  shfl: SHFL.{shuffle} p, d, a, b, c
+  vote:
+    a:imm a:zero: VOTE.{vote} d, p, !PT
+    a:imm: VOTE.{vote} d, p, PT
+    else: VOTE.{vote} d, p, a
+  bar:
+    red: BAR.RED.{reduction} a, b, c:or_true
+    arrive: BAR.ARV a, b
+    else: BAR.SYNC a, b
+  membar: MEMBAR.{scope}
+  texbar: DEPBAR.LE SB5, subop
+
+  # Memory
+  ld:
+    a:const: LDC.{size}.{bank_mode} d, a
+    a:shared: LDS.{size} d, a
+    a:local: LDL.{local_cache}.{size} d, a
+    else: LD.{e}.{load_cache}.{size} d, a
+  st:
+    a:shared: STS.{size} a, b
+    a:local: STL.{store_cache}.{size} a, b
+    else: ST.{e}.{store_cache}.{size} a, b
+  atom:
+    a:shared cas: ATOMS.CAS.{cas_size} d, a, b, b:upper
+    a:shared: ATOMS.{atomic}.{atomic_type} d, a, b
+    cas: ATOM.{e}.CAS.{cas_size} d, a, b, b:upper
+    exch|d:gpr: ATOM.{e}.{atomic}.{atomic_type} d, a, b
+    else: RED.{e}.{atomic}.{atomic_type} a, b
+  cctl:
+    a:global ivall: CCTL.IVALL
+    a:global: CCTL.{e}.IV a
+    ivall: CCTLL.IVALL
+    else: CCTLL.IV a
+
+  # Attributes and geometry
+  vfetch: ["ALD.{output}.{patch}.{result_size} d, a, a:vertex", "ALD.{output}.PHYS.{result_size} d, a, a:vertex"]
+  export: ["AST.{patch}.{attribute_size} a, b, a:vertex", "AST.PHYS.{attribute_size} a, b, a:vertex"]
+  afetch: AL2P.{output}.{result_size} d, a:index, a:offset
+  pfetch: ISBERD d, a:at
+  linterp pinterp:
+  - IPA.{interpolation}.{sample}.{sat} d, a, {multiplier_and_offset}, PT
+  - IPA.IDX.{interpolation}.{sample}.{sat} d, a, {multiplier_and_offset}, PT
+  pixld: PIXLD.{pixel} d, a:at
+  emit restart: OUT.{primitive} d, a, b
+
+  # Textures and surfaces
+  tex txb txl:
+    scalar: TEXS.{level}.{dc} d2, d, a, b, slot, {dimension}, {components}
+    else: TEX.{b}.{level}.{offsets}.{dc}.{ndv} d, a, b, {slot}, {dimension}, mask
+  txf:
+    scalar: TLDS.{fetch_level}.{offsets}.{ms} d2, d, a, b, slot, {dimension}, {components}
+    else: TLD.{b}.{fetch_level}.{offsets}.{ms} d, a, b, {slot}, {dimension}, mask
+  txg:
+    scalar: TLD4S.{gathered}.{offsets}.{dc} d2, d, a, b, slot
+    else: TLD4.{gathered}.{b}.{offsets}.{dc}.{ndv} d, a, b, {slot}, {dimension}, mask
+  txd: TXD.{b}.{offsets} d, a, b, {slot}, {dimension}, mask
+  txq: TXQ.{b} d, a, {query}, {slot}, mask
+  txlq:
+    ind: TMML.B.LOD.{ndv} d, a, b, 0, {dimension}, mask
+    else: TMML.LOD.{ndv} d, a, slot, {dimension}, mask
+  suldb: SULD.D.{surface}.{load_cache}.{size}.IGN d, a:at, b
+  suldp: SULD.P.{surface}.{load_cache}.IGN d, a:at, b
+  sustb: SUST.D.{surface}.{store_cache}.{size}.IGN a:at, b, c
+  sustp: SUST.P.{surface}.{store_cache}.IGN a:at, b, c
+  suredb: SUATOM.D.{surface}.{atomic}.{atomic_type}.IGN d, a:at, b, c
+  suredp: SUATOM.P.{surface}.{atomic}.IGN d, a:at, b, c{unshown_type}
+
+  # Control flow
+  bra: BRA label
+  call:
+    builtin: JCAL.NOINC 0  # The driver writes the address of its library here.
+    else: CAL.NOINC label
+  ret: RET
+  preret: PRET.NOINC label
+  prebreak: PBK label
+  break: BRK
+  precont: PCNT label
+  cont: CONT
+  joinat: SSY label
+  join: SYNC
+  exit: EXIT
+  discard: KIL
+  quadon: SAM
+  quadpop: RAM
+  brkpt: BPT.PAUSE
+  nop: NOP CC.F
+
+spellings:
+  sat: {sat: SAT}
+  clamp: {sat|op:sat: SAT}
+  ftz: {ftz: FTZ}
+  denormals: {dnz: FMZ, ftz: FTZ}
+  x: {carry: X}
+  sub: {op:sub: minus}
+  subtrahend: {carry: complemented, else: flipped}  # With a carry in, a - b is a + ~b + carry.
+  float_subtrahend: {op:sub ^b:abs: flipped}
+  sign: {op:neg: minus, op:abs: absolute}
+  factor: {x2^-3: D8, x2^-2: D4, x2^-1: D2, x2^1: M2, x2^2: M4, x2^3: M8}
+  rounding: {op:floor: RM, op:ceil: RP, op:trunc: RZ, rm|rmi: RM, rp|rpi: RP, rz|rzi: RZ}
+  direction: {op:floor: FLOOR, op:ceil: CEIL, op:trunc: TRUNC, rm|rmi: FLOOR, rp|rpi: CEIL, rz|rzi: TRUNC}
+  to_integer: {op:floor: FLOOR, op:ceil: CEIL, op:trunc: TRUNC, rni: ROUND, rmi: FLOOR, rpi: CEIL, rzi: TRUNC}
+  unshown: {^op:floor ^op:ceil ^op:trunc rni|rmi|rpi|rzi: ^0x40000000000}  # Mesa sets F2F's bit for rounding to an integer.
+  type: {u8: U8, s8: S8, u16: U16, s16: S16, u32: U32, s32: S32, u64: U64, s64: S64, f16: F16, f32: F32, f64: F64}
+  source: {from:u8: U8, from:s8: S8, from:u16: U16, from:s16: S16, from:u32: U32, from:s32: S32, from:u64: U64,
+           from:s64: S64, from:f16: F16, from:f32: F32, from:f64: F64}
+  half: {subop:1: H1}
+  part: {subop:2 from:size:2: H1, subop:1: B1, subop:2: B2, subop:3: B3}
+  lanes: {lane0: 1, lane1: 2, lane2: 4, lane3: 8, else: 15}
+  permutation: {subop:1: F4E, subop:2: B4E, subop:3: RC8, subop:4: ECL, subop:5: ECR, subop:6: RC16}
+  special: {sv:LANEID:0: SR_LANEID, sv:PHYSID:0: SR_VIRTID, sv:VERTEX_COUNT:0: SR_PRIM_TYPE, sv:INVOCATION_ID:0: SR_INVOCATION_ID,
+            sv:Y_DIR:0: SR_Y_DIRECTION, sv:THREAD_KILL:0: SR_THREAD_KILL, sv:INVOCATION_INFO:0: SR_INVOCATION_INFO,
+            sv:COMBINED_TID:0: SR_TID, sv:TID:0: SR_TID.X, sv:TID:1: SR_TID.Y, sv:TID:2: SR_TID.Z,
+            sv:CTAID:0: SR_CTAID.X, sv:CTAID:1: SR_CTAID.Y, sv:CTAID:2: SR_CTAID.Z, sv:SBASE:0: SR_SWINLO, sv:LBASE:0: SR_LWINLO,
+            sv:LANEMASK_EQ:0: SR_EQMASK, sv:LANEMASK_LT:0: SR_LTMASK, sv:LANEMASK_LE:0: SR_LEMASK,
+            sv:LANEMASK_GT:0: SR_GTMASK, sv:LANEMASK_GE:0: SR_GEMASK, sv:CLOCK:0: SR_CLOCKLO, sv:CLOCK:1: SR_CLOCKHI}
+
+  unsigned: {^signed: U32}
+  unsigned_source: {^from:signed: U32}
+  signs: {^signed ^from:signed: U32.U32, ^signed: U32.S32, ^from:signed: S32.U32}
+  high: {subop:1: HI}
+  # Only a high half is signed.
+  signed_halves: {from:signed h1_src0 h1_src1: S16.S16, from:signed h1_src0: S16.U16, from:signed h1_src1: U16.S16}
+  half_a: {h1_src0: H1}
+  half_b: {h1_src1: H1}
+  psl: {psl: PSL}
+  mrg: {mrg: MRG}
+  addend: {clo: CLO, chi: CHI, csfu: CSFU, cbcc: CBCC}
+  least: {op:min: PT, else: "!PT"}
+  wide_part: {subop:1: XLO, subop:2: XMED, subop:3: XHI}
+  function: {op:rcp 64h: RCP64H, op:rsq 64h: RSQ64H, op:rcp: RCP, op:rsq: RSQ, op:sqrt: SQRT, op:lg2: LG2, op:ex2: EX2,
+             op:sin: SIN, op:cos: COS}
+  lane0: {bit:1 bit:0: ZP, bit:1: PN, bit:0: NP, else: PP}
+  lane1: {bit:3 bit:2: ZP, bit:3: PN, bit:2: NP, else: PP}
+  lane2: {bit:5 bit:4: ZP, bit:5: PN, bit:4: NP, else: PP}
+  lane3: {bit:7 bit:6: ZP, bit:7: PN, bit:6: NP, else: PP}
+
+  comparison: {never: F, lt: LT, eq: EQ, le: LE, gt: GT, ne: NE, ge: GE,
+               ltu: LTU, equ: EQU, leu: LEU, gtu: GTU, neu: NEU, geu: GEU, else: T}
+  mirrored: {never: F, lt: GT, eq: EQ, le: GE, gt: LT, ne: NE, ge: LE,
+             ltu: GTU, equ: EQU, leu: GEU, gtu: LTU, neu: NEU, geu: LEU, else: T}
+  integer_comparison: {never: F, lt|ltu: LT, eq|equ: EQ, le|leu: LE, gt|gtu: GT, ne|neu: NE, ge|geu: GE, else: T}
+  integer_mirrored: {never: F, lt|ltu: GT, eq|equ: EQ, le|leu: GE, gt|gtu: LT, ne|neu: NE, ge|geu: LE, else: T}
+  as_float: {f32: BF}
+  logic: {op:or|op:set_or: OR, op:xor|op:set_xor: XOR, else: AND}
+
+  wrap: {bit:0: W}
+  funnel_half: {bit:1 carry: XHI, bit:1: HI, carry: X}
+  shf_direction: {bit:0: R, else: L}
+  shf_wrap: {bit:2: W}
+  shf_type: {from:u64: U64, from:s64: S64}
+  reversed: {subop:1: BREV}
+  shift_amount: {subop:1: SH}
+
+  shuffle: {up: UP, down: DOWN, bfly: BFLY, else: IDX}
+  vote: {subop:1: ANY, subop:2: EQ, else: ALL}
+  reduction: {and: AND, or: OR, else: POPC}
+  scope: {bit:3 bit:2: VC, bit:3: SYS, bit:2: GL, else: CTA}
+
+  size: {u8: U8, s8: S8, u16: U16, size:2: S16, size:8: 64, size:16: 128}
+  e: {a:pair: E}
+  bank_mode: {subop:1: IL, subop:2: IS, subop:3: ISL}
+  load_cache: {cg: CG, cv: CV}
+  local_cache: {cv: CV}  # Local memory is private, and there the bits of CG mean "last use".
+  store_cache: {cg: CG, cv: WT}
+  atomic: {min: MIN, max: MAX, inc: INC, dec: DEC, and: AND, or: OR, xor: XOR, cas: CAS, exch: EXCH, else: ADD}
+  atomic_type: {s32: S32, u64: U64, s64: S64, f32: F32.FTZ.RN, f64: F64.RN}
+  unshown_type: {s32: ^0x1000000000, u64: ^0x2000000000, f32: ^0x3000000000, s64: ^0x5000000000}
+  cas_size: {size:8: 64}
+
+  output: {a:output: O}
+  patch: {patch: P}
+  result_size: {d:2: 64, d:3: 96, d:4: 128}
+  attribute_size: {size:8: 64, size:12: 96, size:16: 128}
+  multiplier_and_offset: {op:linterp: "RZ, b", else: "b, c"}
+  interpolation: {mul: "", flat: CONSTANT, sc: SC, else: PASS}
+  sample: {cent: CENTROID, "off": OFFSET}
+  pixel: {covmask: COVMASK, covered: COVERED, offset: OFFSET, cent_offset: CENTROID_OFFSET, sampleid: MY_INDEX}
+  primitive: {op:restart: CUT, restart: EMIT_THEN_CUT, else: EMIT}
+
+  b: {ind: B}
+  slot: {ind: 0, else: slot}
+  level: {lz: LZ, op:txb: LB, op:txl: LL}
+  fetch_level: {lz: LZ, else: LL}
+  offsets: {aoffi: AOFFI, ptp: PTP}
+  ndv: {ndv: NDV}
+  dc: {SHADOW: DC}
+  ms: {MS: MS}
+  gathered: {gather:g: G, gather:b: B, gather:a: A, else: R}
+  query: {type: TEX_HEADER_TEXTURE_TYPE, else: TEX_HEADER_DIMENSION}
+  dimension: {CUBE ARRAY: ARRAY_CUBE, CUBE: CUBE, 3D: 3D, 1D ARRAY: ARRAY_1D, 1D|BUFFER: 1D, ARRAY: ARRAY_2D, else: 2D}
+  surface: {BUFFER: 1D_BUFFER, 1D ARRAY: 1D_ARRAY, 1D: 1D, CUBE|ARRAY: 2D_ARRAY, 3D: 3D, else: 2D}
+  components: {mask:r___: R, mask:_g__: G, mask:__b_: B, mask:___a: A, mask:rg__: RG, mask:r__a: RA, mask:_g_a: GA, mask:__ba: BA,
+               mask:rgb_: RGB, mask:rg_a: RGA, mask:r_ba: RBA, mask:_gba: GBA, mask:rgba: RGBA}
