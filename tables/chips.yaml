@@ -1,5 +1,6 @@
 # The chips. Ids, names and products are from envytools and the Linux nouveau driver. `sm` is the compute
-# capability as Mesa has it; for 0xaa, 0xac and 0xaf nothing else confirms it.
+# capability as Mesa has it; for 0xaa, 0xac and 0xaf nothing else confirms it. `also_in` has other
+# well-known products, by which a user may name the chip.
 format: 1
 
 families:
@@ -31,39 +32,39 @@ chips:
   0xac:  {name: MCP79,  family: Tesla,   sm: 1.2, product: GeForce 9400M, aliases: [MCP7A, C79]}
   0xaf:  {name: MCP89,  family: Tesla,   sm: 1.2, product: GeForce 320M}
 
-  0xc0:  {name: GF100,  family: Fermi,   sm: 2.0, product: GeForce GTX 480}
+  0xc0:  {name: GF100,  family: Fermi,   sm: 2.0, product: GeForce GTX 480, also_in: [GeForce GTX 470]}
   0xc1:  {name: GF108,  family: Fermi,   sm: 2.1, product: GeForce GT 430}
   0xc3:  {name: GF106,  family: Fermi,   sm: 2.1, product: GeForce GTS 450}
   0xc4:  {name: GF104,  family: Fermi,   sm: 2.1, product: GeForce GTX 460}
-  0xc8:  {name: GF110,  family: Fermi,   sm: 2.0, product: GeForce GTX 580}
+  0xc8:  {name: GF110,  family: Fermi,   sm: 2.0, product: GeForce GTX 580, also_in: [GeForce GTX 570]}
   0xce:  {name: GF114,  family: Fermi,   sm: 2.1, product: GeForce GTX 560 Ti}
   0xcf:  {name: GF116,  family: Fermi,   sm: 2.1, product: GeForce GTX 550 Ti}
   0xd7:  {name: GF117,  family: Fermi,   sm: 2.1, product: GeForce GT 620M}
   0xd9:  {name: GF119,  family: Fermi,   sm: 2.1, product: GeForce GT 520}
 
-  0xe4:  {name: GK104,  family: Kepler,  sm: 3.0, product: GeForce GTX 680}
+  0xe4:  {name: GK104,  family: Kepler,  sm: 3.0, product: GeForce GTX 680, also_in: [GeForce GTX 670, GeForce GTX 760, GeForce GTX 770]}
   0xe6:  {name: GK106,  family: Kepler,  sm: 3.0, product: GeForce GTX 660}
   0xe7:  {name: GK107,  family: Kepler,  sm: 3.0, product: GeForce GTX 650}
-  0xea:  {name: GK20A,  family: Kepler,  sm: 3.2, product: Tegra K1}
-  0xf0:  {name: GK110,  family: Kepler,  sm: 3.5, product: GeForce GTX 780}
+  0xea:  {name: GK20A,  family: Kepler,  sm: 3.2, product: Tegra K1, also_in: [Jetson TK1]}
+  0xf0:  {name: GK110,  family: Kepler,  sm: 3.5, product: GeForce GTX 780, also_in: [GeForce GTX TITAN]}
   0xf1:  {name: GK110B, family: Kepler,  sm: 3.5, product: GeForce GTX 780 Ti}
   0x106: {name: GK208B, family: Kepler,  sm: 3.5, product: GeForce GT 720}
   0x108: {name: GK208,  family: Kepler,  sm: 3.5, product: GeForce GT 635}
 
-  0x117: {name: GM107,  family: Maxwell, sm: 5.0, product: GeForce GTX 750}
+  0x117: {name: GM107,  family: Maxwell, sm: 5.0, product: GeForce GTX 750, also_in: [GeForce GTX 750 Ti]}
   0x118: {name: GM108,  family: Maxwell, sm: 5.0, product: GeForce 840M}
-  0x120: {name: GM200,  family: Maxwell, sm: 5.2, product: GeForce GTX TITAN X}
-  0x124: {name: GM204,  family: Maxwell, sm: 5.2, product: GeForce GTX 980}
-  0x126: {name: GM206,  family: Maxwell, sm: 5.2, product: GeForce GTX 960}
-  0x12b: {name: GM20B,  family: Maxwell, sm: 5.3, product: Tegra X1}
+  0x120: {name: GM200,  family: Maxwell, sm: 5.2, product: GeForce GTX TITAN X, also_in: [GeForce GTX 980 Ti]}
+  0x124: {name: GM204,  family: Maxwell, sm: 5.2, product: GeForce GTX 980, also_in: [GeForce GTX 970]}
+  0x126: {name: GM206,  family: Maxwell, sm: 5.2, product: GeForce GTX 960, also_in: [GeForce GTX 950]}
+  0x12b: {name: GM20B,  family: Maxwell, sm: 5.3, product: Tegra X1, also_in: [Jetson TX1, Jetson Nano, Nintendo Switch, Switch]}
 
   0x130: {name: GP100,  family: Pascal,  sm: 6.0, product: Tesla P100}
   0x132: {name: GP102,  family: Pascal,  sm: 6.1, product: GeForce GTX 1080 Ti}
-  0x134: {name: GP104,  family: Pascal,  sm: 6.1, product: GeForce GTX 1080}
+  0x134: {name: GP104,  family: Pascal,  sm: 6.1, product: GeForce GTX 1080, also_in: [GeForce GTX 1070, GeForce GTX 1070 Ti]}
   0x136: {name: GP106,  family: Pascal,  sm: 6.1, product: GeForce GTX 1060}
-  0x137: {name: GP107,  family: Pascal,  sm: 6.1, product: GeForce GTX 1050}
+  0x137: {name: GP107,  family: Pascal,  sm: 6.1, product: GeForce GTX 1050, also_in: [GeForce GTX 1050 Ti]}
   0x138: {name: GP108,  family: Pascal,  sm: 6.1, product: GeForce GT 1030}
-  0x13b: {name: GP10B,  family: Pascal,  sm: 6.2, product: Tegra X2}
+  0x13b: {name: GP10B,  family: Pascal,  sm: 6.2, product: Tegra X2, also_in: [Jetson TX2]}
 
   0x140: {name: GV100,  family: Volta,   sm: 7.0, product: TITAN V}
   0x15b: {name: GV11B,  family: Volta,   sm: 7.2, product: Jetson AGX Xavier}

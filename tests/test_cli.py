@@ -58,6 +58,28 @@ def test_query(run, words, supported):
     assert run("query", *words.split())[1].startswith("yes:" if supported else ("no:", "0 of 44"))
 
 
+@pytest.mark.parametrize(
+    ("name", "chip"),
+    [
+        ("GTX 980", "GM204"),
+        ("gtx1080", "GP104"),
+        ("NVIDIA GeForce GTX 1080 Ti", "GP102"),
+        ("Jetson TX1", "GM20B"),
+        ("gt 240", "GT215"),
+        ("8800GTX", "G80"),
+        ("GeForce 210", "GT218"),
+    ],
+)
+def test_a_product_names_its_chip(run, name, chip):
+    assert run("query", "--chip", name, "add")[1].startswith(f"yes: {chip} ")
+
+
+def test_a_control_word_in_two_halves(run):
+    whole = run("control", "0x001f8000fc0007e1")
+    assert run("control", "0xfc0007e1", "0x001f8000") == whole and "read as Maxwell's" in whole[1]
+    assert run("control", "0xfc0007e0")[0] == 2
+
+
 def test_explain(run):
     status, out, _ = run("explain", "--chip", "gm204", "-", "--json", stdin="mad f32 $r0 $r1 0.1 $r2\n")
     data = json.loads(out)
@@ -133,6 +155,9 @@ def test_check_and_info_take_all_programs_where_none_is_finished(run, monkeypatc
         (["schedule", "--chip", "gm204", BLEND, "-o", PROGRAMS / "no" / "out.ir"], "cannot write"),
         (["control", "0x7c1"], "barrier must be from 0 to 5"),
         ([], "COMMAND"),
+        (["query", "--chip", "GTX 985", "add"], "did you mean GTX 9"),
+        (["query", "--chip", "210", "add"], "unknown chip"),
+        (["query", "--chip", "RTX 2080", "add"], "Turing) is not modelled"),
         (["chekc", BLEND], "did you mean check"),
         (["table", "--chip", "g80", "--format", "markdown"], "did you mean github"),
         (["table", "--chip", "g80", "--format", "zzz"], "the formats are lines, "),

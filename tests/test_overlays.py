@@ -18,7 +18,9 @@ from nvtarget import (
     get_target,
     parse_instruction,
 )
-from nvtarget.tablefile import TABLES
+from nvtarget.rules import shadows
+from nvtarget.tablefile import TABLES, TableFile
+from nvtarget.targets.target import rulebook
 
 MUL, RCP, SHFL = map(
     parse_instruction, ["mul f32 $r0 $r1 $r2", "rcp f32 $r0 $r1", "shfl idx u32 $r0 $r1 $r2 $r3"]
@@ -252,3 +254,75 @@ def test_a_damaged_overlay_loads_or_is_refused(tmp_path_factory, changes):
         assert capability_table(get_target(0x124, [path]))
     except NvtargetError as error:
         assert str(path) in str(error)
+
+
+def test_a_rule_that_one_family_has_is_not_called_missing(overlay):
+    with pytest.raises(NvtargetError, match="mine can never apply: not-imm always decides"):
+        get_target(0xC0, [overlay(rule("after: not-imm, value: {file: const}, then: no", "can_load"))])
+    with pytest.raises(
+        NvtargetError, match="on the chips of this edit, only on Fermi, Kepler, Maxwell, Pascal"
+    ):
+        get_target(0xC0, [overlay(rule("after: not-imm, chip: Tesla, op: ADD, then: no", "can_load"))])
+
+
+def test_a_file_that_many_extend_is_read_once(overlay, monkeypatch):
+    for level in range(14):
+        for side in "ab":
+            top = overlay(
+                f"extends: [a{level - 1}.yaml, b{level - 1}.yaml]" if level else "", f"{side}{level}.yaml"
+            )
+    overlay(MINE, "a0.yaml")
+    reads, read = [], TableFile.read
+    monkeypatch.setattr(TableFile, "read", lambda path: reads.append(path) or read(path))
+    assert get_target(0x124, [top]).getLatency(RCP) == 9 and len(reads) < 100
+
+
+CONDITIONS = [
+    lambda n: f"src0: {{offset: {4 * n}}}",
+    lambda n: f"src0: {{offset: 0..{n}}}",
+    lambda n: f"op: {list(Op)[n % 100].name}, dtype: {list(DataType)[1 + n // 100].name}",
+    lambda n: f"any_src: {{bits: {n}}}",
+    lambda n: f"is: [double, predicate_io], src1: {{bits: {{any_bits: {n + 1}}}}}",
+]
+
+
+@pytest.mark.parametrize("condition", CONDITIONS)
+def test_a_long_list_is_not_compared_pair_by_pair(overlay, monkeypatch, condition):
+    rules = [f"- {{rule: r{n}, {condition(n)}, then: 1, why: A test.}}" for n in [*range(300), 7]]
+    rules[-1] = rules[-1].replace("r7", "again")
+    tried, implies = [], shadows.implies
+    monkeypatch.setattr(shadows, "implies", lambda *pair: tried.append(pair) or implies(*pair))
+    path = overlay("\n".join(["chips: Tesla", "latency:", *rules, "- {rule: last, then: 1, why: A test.}"]))
+    with pytest.raises(NvtargetError, match="again can never apply: r7 always") as caught:
+        get_target(0x50, [path])
+    assert len(caught.value.faults) == 1 and len(tried) < 1000
+
+
+def test_the_index_finds_what_trying_every_pair_does():
+    # Lists that test the same facts, run together, have many rules that hide others.
+    rules = [
+        rule
+        for chip in ("g80", "gm204")
+        for one in rulebook(get_target(chip)).lists().values()
+        for rule in one
+    ]
+    rules = rules[::2] * 2
+    index = shadows.Shadows(rules)
+    for position in range(0, len(rules), 7):
+        conditions = rules[position].conditions
+        expected = [rule for rule in rules[:position] if shadows.implies(conditions, rule.conditions)]
+        assert list(index.over(position)) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        (MINE, True),
+        ("edit: {latency: [{drop: shuffle}]}", True),
+        ("extends: classic\nchips: Pascal\nops: {MUL: {neg: []}}", False),
+        ("groups: {mine: [ADD]}", False),
+    ],
+)
+def test_the_command_says_when_an_overlay_does_not_apply(overlay, run, text, said):
+    status, _, err = run("query", "--chip", "g80", "add", "--overlay", overlay(text))
+    assert status == 0 and ("mine.yaml changes nothing on G80" in err) == said

@@ -11,10 +11,11 @@ from ..errors import NvtargetError, nearest, quoted
 from ..reports.support import chips_report, op_on_every_chip, op_report
 from ..rules.chips import Chip
 from ..rules.facts import OPS, TYPES, Domain
+from ..rules.loading import applies
 from ..targets.lookup import chips, get_target
 from ..targets.target import Target
 from ..vocabulary import DataType
-from .output import show
+from .output import remark, show
 
 
 def _named(word: str, domain: Domain) -> Any:
@@ -29,7 +30,11 @@ def _named(word: str, domain: Domain) -> Any:
 
 
 def chosen_target(chip: str | Chip, overlays: Sequence[str]) -> Target:
-    return get_target(chip, overlays)
+    target = get_target(chip, overlays)
+    for overlay in overlays:
+        if not applies(overlay, target.chip, overlays):
+            remark(f"nvtarget: warning: {overlay} changes nothing on {target.chip}")
+    return target
 
 
 def _standard_input(limit: int) -> str:
@@ -97,9 +102,5 @@ def run_control(arguments: Namespace) -> int:
     from ..text.control import parse_control
 
     joined = " ".join(arguments.code)
-    text = _standard_input(1 << 10) if joined == "-" else joined
-    # The notation of envytools has spaces in it; the others may come three in a row, to make a word.
-    codes = [
-        code for part in ([text] if "(" in text else text.split() or [text]) for code in parse_control(part)
-    ]
+    codes = parse_control(_standard_input(1 << 10) if joined == "-" else joined)
     return show(control_report(codes), arguments.json)

@@ -39,6 +39,7 @@ class Catalog:
         self._reader = reader
         self._names: dict[str, Chip] = {}
         self._chips: dict[int, Chip] = {}
+        self._products: dict[str, Chip] = {}
         self._families: dict[str, Family] = {}
         for name, node in reader.mapping(families).items():
             entries = reader.mapping(node, ["table", "class"])
@@ -46,7 +47,7 @@ class Catalog:
             self._families[name.lower()] = Family(name, table, target_class)
 
     def add(self, chips: Node | None, *, modelled_only: bool) -> None:
-        reader, keys = self._reader, ["name", "family", "sm", "product", "aliases"]
+        reader, keys = self._reader, ["name", "family", "sm", "product", "also_in", "aliases"]
         families = {key: f for key, f in self._families.items() if f.table or not modelled_only}
         for key, node in reader.mapping(chips).items():
             entries = reader.mapping(node, keys, required=keys[:3])
@@ -59,7 +60,12 @@ class Catalog:
             if id is None or not key.lower().startswith("0x"):
                 reader.complain(node.key, f"expected a chip id such as 0x124, found {quoted(key)}")
             elif family:
-                self._enter(Chip(id, name, family.name, sm, product, aliases), node.key)
+                chip = Chip(id, name, family.name, sm, product, aliases)
+                self._enter(chip, node.key)
+                for sold_as in filter(
+                    None, [product, *map(reader.text, reader.items(entries.get("also_in")))]
+                ):
+                    self._products.setdefault(sold_as, chip)
 
     def _enter(self, chip: Chip, node: Node) -> None:
         for name in filter(
@@ -69,8 +75,7 @@ class Catalog:
                 self._reader.complain(node, f"{name} already names {known}")
                 return
         self._chips[chip.id] = chip
-        for shared_name in ("sm_" + chip.compute_capability.replace(".", ""), chip.product):
-            self._names.setdefault(shared_name.lower() or chip.name.lower(), chip)
+        self._names.setdefault("sm_" + chip.compute_capability.replace(".", ""), chip)
 
     def family(self, chip: Chip) -> Family:
         return self._families[chip.family.lower()]
@@ -96,6 +101,8 @@ class Catalog:
         word = re.sub(r"^sm[_ ]?([0-9]+)\.?([0-9])$", r"sm_\1\2", word)
         digits = re.fullmatch(r"(?:0x|nv)?([0-9a-f]{1,8})", word)
         chip = self._names.get(word) or (self._chips.get(int(digits[1], 16)) if digits else None)
+        if chip is None and (key := _product_key(word)):
+            chip = next((chip for name, chip in self._products.items() if _product_key(name) == key), None)
         if chip is None:
             raise NvtargetError(f"unknown chip {quoted(word)}{self._hint(name, word)}")
         if not self.family(chip).table:
@@ -108,5 +115,11 @@ class Catalog:
             return f" (ids are hexadecimal: did you mean 0x{name}?)"
         if members := [chip.name for chip in self.modelled if chip.family.lower() == word]:
             return f" (that is a family: did you mean {' or '.join(members[:3])}?)"
-        known = [key.upper() if key[:2] not in ("0x", "sm") else key for key in self._names if " " not in key]
+        known = [key.upper() if key[:2] not in ("0x", "sm") else key for key in self._names]
+        known += [re.sub(r"^GeForce (?=\D)", "", product) for product in self._products]
         return nearest(word, known) or " (`nvtarget chips` lists them)"
+
+
+def _product_key(name: str) -> str:
+    """The same for "NVIDIA GeForce GTX 980" and "gtx980". A bare number is an id, so "GeForce 210" stays."""
+    return re.sub(r"^(nvidia)?(geforce(?![0-9]+$))?", "", re.sub(r"[\s_-]", "", name.lower()))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 from pathlib import Path
 from threading import Lock
@@ -11,11 +11,13 @@ from threading import Lock
 from ..errors import Location, NvtargetError, nearest, quoted
 from ..tablefile import MAX_DEPTH, TABLES, Reader, TableError, TableFile
 from .chips import Catalog, Chip
-from .layers import Layer, LayerReader
+from .layers import Edit, Layer, LayerReader
 from .lists import LISTS
-from .stack import Stack
+from .stack import NO_ANCHOR, Stack
 
 Overlays = Iterable[str | os.PathLike[str]]
+
+_MOST_HINTS = 20  # Each compares a name with every other.
 
 
 def overlay_files(overlays: Overlays) -> tuple[TableFile, ...]:
@@ -43,27 +45,34 @@ def _overlay_path(name: object, folder: Path) -> Path:
     return folder / name
 
 
-def _lineage(path: Path, reader: Reader, heirs: tuple[str, ...] = ()) -> list[TableFile]:
-    """A file, after all that it extends. Only the faults of `extends` are noted here."""
-    file = TableFile.read(path)
-    heirs += (os.path.realpath(path),)
-    files: list[TableFile] = []
-    for node in reader.items(Reader([]).document(file).get("extends")):
-        try:
-            name = reader.text(node)
-            parent = TABLES / f"{name}.yaml" if path.parent == TABLES else _overlay_path(name, path.parent)
-            if os.path.realpath(parent) in heirs:
-                cycle = " extends ".join(Path(heir).name for heir in (*heirs, str(parent)))
-                raise NvtargetError(f"an inheritance cycle: {cycle}")
-            if len(heirs) == MAX_DEPTH:
-                raise NvtargetError(f"inheritance is limited to {MAX_DEPTH} levels")
-            if name and str(parent.absolute()) not in [known.path for known in files]:
-                files += _lineage(parent, reader, heirs)
-        except TableError:
-            raise
-        except NvtargetError as error:
-            reader.complain(node, f"in `extends`: {error}")
-    return list(dict.fromkeys([*files, file]))
+def _lineage(path: Path, reader: Reader) -> list[TableFile]:
+    """A file, after all that it extends, each of them once. Only the faults of `extends` are noted here."""
+    files: dict[str, TableFile] = {}
+
+    def visit(path: Path, heirs: tuple[str, ...]) -> None:
+        file = TableFile.read(path)
+        real_path = os.path.realpath(path)
+        if real_path in heirs:
+            cycle = " extends ".join(Path(heir).name for heir in (*heirs, real_path))
+            raise NvtargetError(f"an inheritance cycle: {cycle}")
+        if real_path in files:
+            return
+        if len(heirs) == MAX_DEPTH:
+            raise NvtargetError(f"inheritance is limited to {MAX_DEPTH} levels")
+        for node in reader.items(Reader([]).document(file).get("extends")):
+            try:
+                if name := reader.text(node):
+                    shipped = path.parent == TABLES
+                    parent = TABLES / f"{name}.yaml" if shipped else _overlay_path(name, path.parent)
+                    visit(parent, (*heirs, real_path))
+            except TableError:
+                raise
+            except NvtargetError as error:
+                reader.complain(node, f"in `extends`: {error}")
+        files[real_path] = file
+
+    visit(path, ())
+    return list(files.values())
 
 
 class Tables:
@@ -82,6 +91,8 @@ class Tables:
         self._topics: dict[str, Layer] = {}
         self._stacks: dict[str, Stack] = {}
         self._lock = Lock()
+        # The chips that each overlay changes.
+        self.changed: dict[TableFile, frozenset[int]] = {}
         if overlays:
             # Every family, so that an overlay's faults show whichever chip is asked for.
             self._build({self.catalog.family(chip).table: None for chip in self.catalog.modelled}, overlays)
@@ -92,7 +103,7 @@ class Tables:
             if table not in self._stacks:
                 self._build([table], ())
             if topic not in self._stacks[table].topics:
-                self._add_topic(topic, self._stacks[table])
+                self._add_topic(topic, [self._stacks[table]])
         if self.faults:
             raise TableError(self.faults)
         return self._stacks[table]
@@ -102,19 +113,19 @@ class Tables:
         self._shipped_names = self._reader.scoped()
         layers = list(map(self._reader.layer, overlays))
         for topic in sorted({LISTS[edit.list].topic for layer in layers for edit in layer.edits} - {""}):
-            outcomes = [self._add_topic(topic, stack) for stack in stacks.values()]
-            self._judge(self._topics[topic], outcomes)
-        for layer in layers:
-            self._judge(layer, [stack.apply(layer, stack.chips) for stack in stacks.values()])
+            self._add_topic(topic, stacks.values())
+        for file, layer in zip(overlays, layers, strict=True):
+            self.changed[file] = self._apply(layer, stacks.values())
         for stack in stacks.values():
             stack.check()
         self._stacks |= stacks
 
-    def _add_topic(self, topic: str, stack: Stack) -> dict[Location, str]:
+    def _add_topic(self, topic: str, stacks: Collection[Stack]) -> None:
         if topic not in self._topics:
             self._topics[topic] = self._shipped_names.scoped().layer(TableFile.read(TABLES / f"{topic}.yaml"))
-        stack.topics.add(topic)
-        return stack.apply(self._topics[topic], stack.chips)
+        for stack in stacks:
+            stack.apply(self._topics[topic], stack.chips)
+            stack.topics.add(topic)
 
     def _family(self, table: str) -> Stack:
         path = TABLES / f"{table}.yaml"
@@ -123,16 +134,33 @@ class Tables:
         for file in _lineage(path, self._reader):
             if file not in self._layers:
                 self._layers[file] = self._reader.layer(file)
-            layer = self._layers[file]
-            self._judge(layer, [stack.apply(layer, layer.chips)])
+            self._apply(self._layers[file], [stack], self._layers[file].chips)
         return stack
 
-    def _judge(self, layer: Layer, families: list[dict[Location, str]]) -> None:
-        """An edit must take effect on some family."""
+    def _apply(
+        self, layer: Layer, stacks: Collection[Stack], chips: frozenset[int] = frozenset()
+    ) -> frozenset[int]:
+        """Apply a layer, and give the chips that it changes. An edit must take effect on some family."""
+        outcomes = {stack: stack.apply(layer, chips or stack.chips) for stack in stacks}
+        changed = set[int]().union(*{cell.chips for cell in layer.cells})
         for edit in layer.edits:
-            outcomes = [family[edit.location] for family in families if edit.location in family]
-            if outcomes and all(outcomes):
-                self.faults.append(NvtargetError(max(outcomes, key=len), edit.location))
+            concerned = {stack: one[edit.location] for stack, one in outcomes.items() if edit.location in one}
+            changed.update(*[stack.chips & edit.chips for stack, miss in concerned.items() if not miss])
+            misses = [miss for miss in concerned.values() if miss]
+            if misses and len(misses) == len(concerned):
+                miss = max(misses)
+                hint = self._anchor_hint(edit, stacks) if miss.progress == NO_ANCHOR else ""
+                self.faults.append(NvtargetError(miss.message + hint, edit.location))
+        return frozenset(changed)
+
+    def _anchor_hint(self, edit: Edit, stacks: Collection[Stack]) -> str:
+        ids = {id for stack in stacks if stack.has_rule(edit.list, edit.anchor) for id in stack.chips}
+        if families := dict.fromkeys(chip.family for chip in self.catalog.modelled if chip.id in ids):
+            return f" on the chips of this edit, only on {', '.join(families)}"
+        if len(self.faults) > _MOST_HINTS:
+            return ""
+        lists = [stack.rules.get(edit.list, []) for stack in stacks if stack.chips & edit.chips]
+        return nearest(edit.anchor, {rule.name for rules in lists for rule in rules})
 
 
 @lru_cache(16)
@@ -141,3 +169,10 @@ def load(overlays: tuple[TableFile, ...]) -> Tables:
     if tables.faults:
         raise TableError(tables.faults)
     return tables
+
+
+def applies(overlay: str, chip: Chip, overlays: Overlays) -> bool:
+    """False if one of some overlays, with what it extends, has changes but none for this chip."""
+    changed = load(overlay_files(overlays)).changed
+    ids = [changed[file] for file in overlay_files(overlay) if changed[file]]
+    return not ids or any(chip.id in some for some in ids)

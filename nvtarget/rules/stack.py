@@ -3,14 +3,34 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
 
-from ..errors import Location, NvtargetError, nearest, quoted
+from ..errors import Location, NvtargetError, quoted
 from ..vocabulary import Op
-from .conditions import OneOf, Test, implies
+from .conditions import OneOf, Test
 from .layers import UNREADABLE, Edit, Layer
 from .lists import LISTS
 from .matrix import REQUIRED_COLUMNS, SLOT_COLUMNS, Cell
 from .plans import Rule
+from .shadows import Shadows
+
+
+class Miss(NamedTuple):
+    """Why an edit came to nothing. Of the misses in several families, the one that got furthest is told."""
+
+    progress: int
+    message: str
+
+
+NO_LIST, NO_ANCHOR, NEVER_APPLIES = range(3)
+
+
+class _Place:
+    """A rule's place in its list. One that is taken away keeps it, so that later layers can refer to it."""
+
+    def __init__(self, rule: Rule) -> None:
+        self.rule = rule
 
 
 class Stack:
@@ -24,47 +44,63 @@ class Stack:
         self.topics = {""}
         self._table = table
         self._faults = faults
+        self._places: dict[str, list[_Place]] = {}
+        self._named: dict[tuple[str, str], list[_Place]] = {}
         self._last_change: dict[str, Location] = {}
 
-    def apply(self, layer: Layer, chips: frozenset[int]) -> dict[Location, str]:
-        """Apply a layer for some chips. Each edit that concerns them gets "", or why it came to nothing."""
+    def apply(self, layer: Layer, chips: frozenset[int]) -> dict[Location, Miss | None]:
+        """Apply a layer for some chips, and give the outcome of each edit that concerns them."""
         for cell in layer.cells:
             for op in cell.ops:
                 self.cells[op].append(cell)
         edits = [edit for edit in layer.edits if edit.chips & chips]
         outcomes = {edit.location: self._edit(edit) for edit in edits}
-        for edit in edits:
-            if edit.rule and not outcomes[edit.location]:
-                outcomes[edit.location] = self._why_dead(edit.rule, self.rules[edit.list], chips)
+        added = {edit.rule.location: edit.location for edit in edits if edit.rule}
+        for name in dict.fromkeys(edit.list for edit in edits if edit.list in self._places):
+            rules = self.rules[name] = [place.rule for place in self._places[name]]
+            shadows = Shadows(rules)
+            for position, rule in enumerate(rules):
+                if rule.location in added and (why := self._why_dead(rule, chips, shadows.over(position))):
+                    message = f"the rule {rule.name} can never apply: {why}"
+                    outcomes[added[rule.location]] = Miss(NEVER_APPLIES, message)
         return outcomes
 
-    def _edit(self, edit: Edit) -> str:
-        if edit.list not in self.rules and edit.action != "clear":
-            return f"these chips have no list `{edit.list}` to edit"
-        rules = self.rules.setdefault(edit.list, [])
-        anchors = [index for index, rule in enumerate(rules) if rule.name == edit.anchor]
+    def has_rule(self, list_name: str, name: str) -> bool:
+        return (list_name, name) in self._named
+
+    def _edit(self, edit: Edit) -> Miss | None:
+        if edit.list not in self._places and edit.action != "clear":
+            return Miss(NO_LIST, f"these chips have no list `{edit.list}` to edit")
+        places = self._places.setdefault(edit.list, [])
+        anchors = self._named.get((edit.list, edit.anchor), []) if edit.anchor else []
         if edit.action in ("before", "after", "replace", "drop") and not anchors:
-            hint = nearest(edit.anchor, [rule.name for rule in rules])
-            return f"there is no rule {quoted(edit.anchor)} in `{edit.list}`{hint}"
+            return Miss(NO_ANCHOR, f"there is no rule {quoted(edit.anchor)} in `{edit.list}`")
         if edit.action in ("clear", "replace", "drop"):
             self._last_change[edit.list] = edit.location
-            # A rule that is taken away keeps its place, so that later layers can still refer to it.
-            for index in anchors or range(len(rules)):
-                rules[index] = rules[index]._replace(chips=rules[index].chips - edit.chips)
-        if edit.rule:
-            for twin in rules:
-                if twin.name == edit.rule.name != "" and twin.chips & edit.chips:
-                    message = f"duplicate rule {quoted(twin.name)}: the other is at {twin.location}"
-                    self._faults.append(NvtargetError(message, edit.rule.location))
+            for place in anchors or places:
+                place.rule = place.rule._replace(chips=place.rule.chips - edit.chips)
+        if edit.rule is None:
+            return None
+        if anchors:
             # After a replacement a name has several places; the one that still applies is meant.
-            anchors = [index for index in anchors if rules[index].chips & edit.chips] or anchors
-            if edit.action in ("first", "last"):
-                rules.insert(0 if edit.action == "first" else len(rules), edit.rule)
-            else:
-                rules.insert(anchors[-1] + 1 if edit.action == "after" else anchors[0], edit.rule)
-        return ""
+            anchors = [place for place in anchors if place.rule.chips & edit.chips] or anchors
+            positions = list(map(places.index, anchors))
+            position = max(positions) + 1 if edit.action == "after" else min(positions)
+        else:
+            position = 0 if edit.action == "first" else len(places)
+        places.insert(position, self._new_place(edit.list, edit.rule))
+        return None
 
-    def _why_dead(self, rule: Rule, rules: list[Rule], chips: frozenset[int]) -> str:
+    def _new_place(self, list_name: str, rule: Rule) -> _Place:
+        namesakes = self._named.setdefault((list_name, rule.name), [])
+        twins = (place.rule for place in namesakes if place.rule.chips & rule.chips)
+        if rule.name and (twin := next(twins, None)):
+            message = f"duplicate rule {quoted(twin.name)}: the other is at {twin.location}"
+            self._faults.append(NvtargetError(message, rule.location))
+        namesakes.append(_Place(rule))
+        return namesakes[-1]
+
+    def _why_dead(self, rule: Rule, chips: frozenset[int], shadows: Iterable[Rule]) -> str:
         if rule.conditions is UNREADABLE:
             return ""
         sets = {c.name: c.matcher for c in rule.conditions if isinstance(c, Test) and not c.operand}
@@ -72,15 +108,11 @@ class Stack:
         if isinstance(ops, OneOf) and isinstance(classes, OneOf):
             cells = [cell for op in ops.values for cell in self.cells[op] if cell.column == "class"]
             if not any(cell.value in classes.values for cell in cells):
-                return f"the rule {rule.name} can never apply: none of its ops is of its class"
+                return "none of its ops is of its class"
         left = rule.chips & chips
-        for earlier in rules:
-            if earlier.location is rule.location:
-                break
-            if earlier.chips & left and implies(rule.conditions, earlier.conditions):
-                left -= earlier.chips
-                if not left:
-                    return f"the rule {rule.name} can never apply: {earlier.name} always decides before it"
+        for earlier in shadows:
+            if earlier.chips & left and not (left := left - earlier.chips):
+                return f"{earlier.name} always decides before it"
         return ""
 
     def check(self) -> None:
