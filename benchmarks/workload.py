@@ -116,12 +116,12 @@ def query_arguments(rename=str):
         ]
     operands = [(insn, s, source) for insn in instructions for s, source in enumerate(insn.sources)]
     places = [(insn, s, source) for insn, s, source in operands if isinstance(source, Memory)]
-    files = [(source.file,) for _, _, source in operands]
+    files = tuple((source.file,) for _, _, source in operands)
     of_one = ["isBarrierRequired", "getLatency", "getReadLatency", "getThroughput", "isReuseSupported"]
     return {
-        **dict.fromkeys([*of_one, "isSatSupported", "mayPredicate", "least_stall"], list(zip(instructions))),
+        **dict.fromkeys([*of_one, "isSatSupported", "mayPredicate", "least_stall"], tuple(zip(instructions))),
         "isOpSupported": [(insn.op, insn.type) for insn in instructions] + [(Op.SQRT, DataType.F64)],
-        **dict.fromkeys(["getOpClass", "getOpInfo"], [(insn.op,) for insn in instructions]),
+        **dict.fromkeys(["getOpClass", "getOpInfo"], tuple((insn.op,) for insn in instructions)),
         "isAccessSupported": [(source.file, insn.type) for insn, _, source in places],
         "insnCanLoad": [
             (parse_instruction(rename(insn)), s, parse_instruction(rename(ld)), stage)
@@ -132,7 +132,7 @@ def query_arguments(rename=str):
             for n, insn in enumerate(with_sources)
         ],
         "insnCanLoadOffset": [(insn, s, 16) for insn, s, _ in places],
-        **dict.fromkeys(["result_delay", "canDualIssue"], list(pairwise(instructions))),
+        **dict.fromkeys(["result_delay", "canDualIssue"], tuple(pairwise(instructions))),
         "isPostMultiplySupported": [(insn.op, 2.0 ** (n % 9 - 4)) for n, insn in enumerate(instructions)],
         **dict.fromkeys(["getFileUnit", "nativeFile"], files),
         "getFileSize": [(file, 256) for (file,) in files],

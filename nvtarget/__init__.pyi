@@ -38,6 +38,7 @@ from .targets.target import TargetNV50 as TargetNV50
 from .targets.target import TargetNVC0 as TargetNVC0
 from .targets.target import Verdict as Verdict
 from .targets.timings import Timings as Timings
+from .text.reading import ProgramReader as ProgramReader
 from .text.reading import parse_instruction as parse_instruction
 from .text.reading import parse_program as parse_program
 from .text.reading import read_programs as read_programs

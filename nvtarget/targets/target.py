@@ -263,7 +263,7 @@ class Target(Queries):
         """Whether the compiler writes scheduling information."""
         return bool(self._book.ask(_ATTRIBUTES["hasSWSched"]).answer)
 
-    def _refuse(self, *arguments: Instruction, **keywords: Instruction) -> Any:
+    def _refuse(self, *arguments: Any, **keywords: Any) -> Any:
         """Only Maxwell and Pascal answer this."""
         raise no_control_codes(self)
 
