@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..analysis.resources import Resource, Resources, resources
 from ..ir import Program
 from ..ir.operands import REGISTER_LETTERS
-from ..passes.resources import Resource, Resources, resources
 from ..targets.budgets import register_budget
 from ..targets.target import Target, rulebook
 from ..vocabulary import DataFile, DataType
