@@ -10,9 +10,8 @@ from itertools import product
 from typing import Any, Literal, NamedTuple
 
 import attrs
-import yaml
 
-from ..tablefile import TABLES
+from ..tablefile import TABLES, TableFile, plain_data
 from . import fields
 from .fields import Bits, Choice, Field, Option
 
@@ -156,10 +155,7 @@ def mnemonics() -> Mapping[str, Mnemonic]:
 
 
 def _load(name: str) -> Any:
-    """A table with every value as a string, so that `08` and `5e10` stay opcodes."""
-    return yaml.load(
-        (TABLES / "sass" / f"{name}.yaml").read_bytes(), getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-    )
+    return plain_data(TableFile.read(TABLES / "sass" / f"{name}.yaml"))
 
 
 class _FormReader:

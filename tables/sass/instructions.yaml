@@ -1224,24 +1224,32 @@ BAR:
   forms:
   - modifiers: SYNC 32-34=0 39-42=7
     operands: $1, $2
-    opcodes: &barrier_and_count
+    opcodes:
       f0a8 43-44=0: [Ra, Rb]
       f0a8 43-44=1: [Ra, "number@20-31?"]
       f0a8 43-44=2: [number@8-15, Rb]
       f0a8 43-44=3: [number@8-15, "number@20-31?"]
   - modifiers: RED barrier_reduction@35-36 32-34=2
     operands: $1, $2, predicate
-    opcodes: *barrier_and_count
+    opcodes:
+      f0a8 43-44=0: [Ra, Rb]
+      f0a8 43-44=1: [Ra, "number@20-31?"]
+      f0a8 43-44=2: [number@8-15, Rb]
+      f0a8 43-44=3: [number@8-15, "number@20-31?"]
   - modifiers: ARV 32-34=1 39-42=7
     operands: $1, $2
-    opcodes: &barrier_and_required_count
+    opcodes:
       f0a8 43-44=0: [Ra, Rb]
       f0a8 43-44=1: [Ra, number@20-31]
       f0a8 43-44=2: [number@8-15, Rb]
       f0a8 43-44=3: [number@8-15, number@20-31]
   - modifiers: SCAN 32-34=3
     operands: $1, $2, predicate
-    opcodes: *barrier_and_required_count
+    opcodes:
+      f0a8 43-44=0: [Ra, Rb]
+      f0a8 43-44=1: [Ra, number@20-31]
+      f0a8 43-44=2: [number@8-15, Rb]
+      f0a8 43-44=3: [number@8-15, number@20-31]
 B2R:
   meaning: Read the result or the state of a barrier.
   unit: move
