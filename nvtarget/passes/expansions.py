@@ -1,93 +1,127 @@
-"""Short sequences for ops that a chip may lack. docs/passes.md says how exact each is."""
+"""Sequences for ops that a chip may lack. docs/passes.md says how exact each is."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, Protocol
 
 from ..ir import Immediate, Instruction, Operand, Register
-from ..vocabulary import DataType, Op
-from .meaning import uses_flags
-
-
-class Emit(Protocol):
-    def __call__(self, op: Op, type: DataType, *sources: Operand, **fields: Any) -> Register:
-        """Add an instruction that defines a new register."""
-
-
-# The sequence's last instruction takes over the result, the guard and the saturation.
-Expansion = Callable[[Emit, Instruction], Register]
+from ..vocabulary import Condition, DataFile, DataType, Op
+from .integers import divide
+from .legality import uses_flags
+from .rewriting import Sequence
 
 _F32, _U32 = DataType.F32, DataType.U32
+_SIGN_BIT = 1 << 31
+_COMBINED = {Op.SET_AND: Op.AND, Op.SET_OR: Op.OR, Op.SET_XOR: Op.XOR}
 
 
-def _pow(emit: Emit, insn: Instruction) -> Register:
-    base, exponent = insn.sources
-    logarithm = emit(Op.LG2, _F32, base, ftz=insn.ftz)
+def _pow(emit: Sequence, base: Operand, exponent: Operand) -> Register:
+    ftz = emit.insn.ftz
     # With dnz, zero times infinity is zero, so that pow(0, 0) is 1.
-    product = emit(Op.MUL, _F32, logarithm, exponent, dnz=True)
-    return emit(Op.EX2, _F32, emit(Op.PREEX2, _F32, product, ftz=insn.ftz), ftz=insn.ftz)
+    product = emit(Op.MUL, _F32, emit(Op.LG2, _F32, base, ftz=ftz), exponent, dnz=True)
+    return emit(Op.EX2, _F32, emit(Op.PREEX2, _F32, product, ftz=ftz), ftz=ftz)
 
 
-def _sqrt(emit: Emit, insn: Instruction) -> Register:
+def _sqrt(emit: Sequence, value: Operand) -> Register:
     # Not x * rsq(x), which is NaN at zero.
-    return emit(Op.RCP, _F32, emit(Op.RSQ, _F32, *insn.sources, ftz=insn.ftz), ftz=insn.ftz)
+    return emit(Op.RCP, _F32, emit(Op.RSQ, _F32, value, ftz=emit.insn.ftz), ftz=emit.insn.ftz)
 
 
-def _div(emit: Emit, insn: Instruction) -> Register:
-    dividend, divisor = insn.sources
+def _div(emit: Sequence, dividend: Operand, divisor: Operand) -> Register:
+    insn = emit.insn
     reciprocal = emit(Op.RCP, _F32, divisor, ftz=insn.ftz)
     return emit(Op.MUL, _F32, reciprocal, dividend, ftz=insn.ftz, dnz=insn.dnz, rounding=insn.rounding)
 
 
-def _sad(emit: Emit, insn: Instruction) -> Register:
-    a, b, addend = insn.sources
+def _mod(emit: Sequence, dividend: Operand, divisor: Operand) -> Register:
+    dividend, divisor = emit(Op.MOV, _F32, dividend), emit(Op.MOV, _F32, divisor)
+    a, b = (emit(Op.AND, _U32, value, ~_SIGN_BIT) for value in (dividend, divisor))
+    quotient = emit(Op.TRUNC, _F32, emit(Op.MUL, _F32, a, emit(Op.RCP, _F32, b)))
+    rest = emit(Op.MAD, _F32, -quotient, b, a, ftz=emit.insn.ftz)
+    # The quotient can be one off either way: 41 * rcp(41) is less than 1.
+    for op, condition, bound in ((Op.ADD, Condition.LT, Immediate(0)), (Op.SUB, Condition.GE, b)):
+        is_off = emit(Op.SET, _U32, rest, bound, source_type=_F32, comparison=condition)
+        rest = emit(op, _F32, rest, emit(Op.AND, _U32, is_off, b), ftz=emit.insn.ftz)
+    return emit(Op.OR, _U32, rest, emit(Op.AND, _U32, dividend, _SIGN_BIT))
+
+
+def _sad(emit: Sequence, a: Operand, b: Operand, addend: Operand) -> Register:
+    type = emit.insn.type
     # Not abs(a - b), which is wrong when the difference overflows.
-    distance = emit(Op.SUB, insn.type, emit(Op.MAX, insn.type, a, b), emit(Op.MIN, insn.type, a, b))
-    return emit(Op.ADD, insn.type, distance, addend)
+    return emit(Op.ADD, type, emit(Op.SUB, type, emit(Op.MAX, type, a, b), emit(Op.MIN, type, a, b)), addend)
 
 
-def _shladd(emit: Emit, insn: Instruction) -> Register:
-    value, count, addend = insn.sources
-    return emit(Op.ADD, insn.type, emit(Op.SHL, insn.type, value, count), addend)
+def _shladd(emit: Sequence, value: Operand, count: Operand, addend: Operand) -> Register:
+    return emit(Op.ADD, emit.insn.type, emit(Op.SHL, emit.insn.type, value, count), addend)
 
 
-def _mask(emit: Emit, insn: Instruction, a: Operand, b: Operand) -> Register:
-    return emit(Op.SET, _U32, a, b, source_type=insn.source_type, comparison=insn.comparison, ftz=insn.ftz)
+def _compare(emit: Sequence, a: Operand, b: Operand, file: DataFile = DataFile.GPR) -> Register:
+    insn, type = emit.insn, _U32 if file is DataFile.GPR else DataType.U8
+    fields = {"source_type": insn.source_type, "comparison": insn.comparison, "ftz": insn.ftz}
+    return emit(Op.SET, type, a, b, file=file, **fields)
 
 
-def _float_set(emit: Emit, insn: Instruction) -> Register:
-    return emit(
-        Op.AND, _U32, _mask(emit, insn, *insn.sources), Immediate.from_bits(Immediate(1.0).bits(_F32))
-    )
+def _float_set(emit: Sequence, a: Operand, b: Operand) -> Register:
+    return emit(Op.AND, _U32, _compare(emit, a, b), Immediate(1.0).bits(_F32))
 
 
-def _slct(emit: Emit, insn: Instruction) -> Register:
-    mask = _mask(emit, insn, insn.sources[2], Immediate(0))
-    chosen, other = (
-        emit(Op.MOV, insn.type, _raw(source, insn)) if source.modifiers else _raw(source, insn)
-        for source in insn.sources[:2]
-    )
+def _combined_set(emit: Sequence, a: Operand, b: Operand, predicate: Operand) -> Register:
+    insn, op = emit.insn, _COMBINED[emit.insn.op]
+    if insn.results[0].file is predicate.file is DataFile.PREDICATE:
+        return emit(op, DataType.U8, _compare(emit, a, b, predicate.file), predicate, file=predicate.file)
+    mask = emit(op, _U32, _compare(emit, a, b), emit(Op.SELP, _U32, -1, 0, predicate))
+    if insn.results[0].file is DataFile.PREDICATE:
+        return emit(Op.SET, insn.type, mask, 0, source_type=_U32, comparison=Condition.NE)
+    return emit(Op.AND, _U32, mask, Immediate(1.0).bits(_F32)) if insn.type.is_float else mask
+
+
+def _slct(emit: Sequence, chosen: Operand, other: Operand, tested: Operand) -> Register:
+    mask = _compare(emit, tested, Immediate(0))
+    chosen, other = (_bits(emit.insn, operand) for operand in (chosen, other))
     return emit(Op.OR, _U32, emit(Op.AND, _U32, mask, chosen), emit(Op.AND, _U32, ~mask, other))
 
 
-def _raw(source: Operand, insn: Instruction) -> Operand:
-    if not isinstance(source, Immediate):
-        return source
-    return Immediate(source.bits(insn.source_type), raw=True, modifiers=source.modifiers)
+def _selp(emit: Sequence, chosen: Operand, other: Operand, predicate: Operand) -> Register:
+    insn = emit.insn
+    assert isinstance(predicate, Register)
+    value = emit(Op.MOV, insn.type, _bits(insn, other))
+    guard, condition = predicate, None
+    if predicate.file is not DataFile.PREDICATE:
+        guard, condition = (~guard, Condition.EQ) if guard.modifiers else (guard, Condition.NE)
+    # Through a register, since an immediate may leave no room for a guard.
+    chosen = chosen if isinstance(chosen, Register) else emit(Op.MOV, insn.type, _bits(insn, chosen))
+    emit.add(Op.MOV, insn.type, [value], chosen, guard=guard, guard_condition=condition)
+    return value
 
 
-_OF_F32: dict[Op, Expansion] = {Op.POW: _pow, Op.SQRT: _sqrt, Op.DIV: _div}
+def _bits(insn: Instruction, source: Operand) -> Operand:
+    return Immediate.from_bits(source.bits(insn.source_type)) if isinstance(source, Immediate) else source
+
+
+# Each takes a sequence and the instruction's sources, and gives the value of its result.
+Expansion = Callable[..., Operand]
+_OF_F32: dict[Op, Expansion] = {Op.POW: _pow, Op.SQRT: _sqrt, Op.DIV: _div, Op.MOD: _mod}
 _OF_INTEGERS: dict[Op, Expansion] = {Op.SAD: _sad, Op.SHLADD: _shladd}
 
 
 def expansion(insn: Instruction) -> Expansion | None:
-    if len(insn.results) != 1 or uses_flags(insn) or insn.post_multiply:
+    """How to do without the instruction's op, if that is known."""
+    op, type = insn.op, insn.type
+    if len(insn.results) != 1 or insn.post_multiply or (insn.saturate and not type.is_float):
         return None
-    if insn.op is Op.SET and insn.type is _F32:
+    if op is Op.SELP:
+        # With a sub-op, the driver rewrites the instruction.
+        return _selp if not insn.subops and isinstance(insn.sources[-1], Register) else None
+    if uses_flags(insn) or (insn.subops and op is not Op.SHLADD):
+        return None
+    if op in _COMBINED and type.size <= 4:
+        return _combined_set
+    if op is Op.SET and type is _F32:
         return _float_set
-    if insn.op is Op.SLCT and insn.type.size == insn.source_type.size == 4:
+    if op is Op.SLCT and type.size == insn.source_type.size == 4:
         return _slct
-    if insn.type is not insn.source_type:
+    if type is not insn.source_type:
         return None
-    return (_OF_F32 if insn.type is _F32 else {} if insn.type.is_float else _OF_INTEGERS).get(insn.op)
+    if type.is_float:
+        return _OF_F32.get(op) if type is _F32 else None
+    return divide if op in (Op.DIV, Op.MOD) and type.size == 4 else _OF_INTEGERS.get(op)

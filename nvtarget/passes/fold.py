@@ -4,41 +4,53 @@ from __future__ import annotations
 
 import attrs
 
+from ..analysis.defuse import DefUse
 from ..errors import require
 from ..ir import Program, Register
 from ..targets.target import Target
 from ..vocabulary import Op
-from .forwarding import forward_operands
+from .forwarding import Forwarder
+from .legality import Legality
 from .offsets import fold_offsets
-from .ssa import Body
 
 
 def fold(program: Program, target: Target) -> Program:
-    """An SSA program with the same results and fewer instructions. It has no error that it did not have."""
-    body = Body(require(program, Program, "program"), require(target, Target, "target"))
-    fold_offsets(body)
+    """A program with the same results and fewer instructions. It has no error that it did not have."""
+    code = DefUse(require(program, Program, "program"))
+    legality = Legality(require(target, Target, "target"), program.stage)
+    fold_offsets(code, legality)
     # Before forwarding, which could leave a producer unable to saturate, and again for what that uncovers.
-    _fold_saturations(body)
-    forward_operands(body)
-    _fold_saturations(body)
-    body.sweep()
-    return body.program()
+    _fold_saturations(code, legality)
+    Forwarder(code, legality).run()
+    _fold_saturations(code, legality)
+    code.sweep()
+    return code.program()
 
 
-def _fold_saturations(body: Body) -> None:
-    for position, sat in [item for item in body.live.items() if item[1].op is Op.SAT]:
-        result = body.defines(position)
-        if not result or len(sat.sources) != 1 or not sat.type.is_float or sat.rounding:
+def _fold_saturations(code: DefUse, legality: Legality) -> None:
+    for position, sat in [item for item in code.live.items() if item[1].op is Op.SAT]:
+        result = code.defines(position)
+        if not result or len(sat.sources) != 1 or not sat.type.is_float or sat.rounding or sat.subops:
             continue
         (source,) = sat.sources
-        producer = body.definition(source, position)
+        producer = code.definition(source, position)
         if producer is None or not isinstance(source, Register) or source.modifiers:
             continue
-        insn = body.live[producer]
-        if body.users(source) != {position} or not insn.type is sat.type is sat.source_type:
+        insn = code.live[producer]
+        if code.users(source) != {position} or code.is_returned(source):
             continue
-        if sat.ftz and not (insn.ftz or insn.dnz) and insn.source_type.is_float:
+        if not insn.type is sat.type is sat.source_type or not _can_hoist(code, result, position, producer):
+            continue
+        if (sat.ftz or sat.dnz) and not (insn.ftz or insn.dnz) and insn.source_type.is_float:
             continue  # The sat also flushes a denormal that its producer would keep.
         saturating = attrs.evolve(insn, results=[result], saturate=True)
-        if body.target.isSatSupported(insn) and body.no_worse(insn, saturating):
-            body.merge(producer, position, saturating)
+        if legality.target.isSatSupported(insn) and legality.no_worse(insn, saturating):
+            code.merge(producer, position, saturating)
+
+
+def _can_hoist(code: DefUse, register: Register, position: int, earlier: int) -> bool:
+    """Whether nothing can read a register between the place where it is defined and an earlier one."""
+    if code.share_block(earlier, position):
+        return not any(earlier < user <= position for user in code.users(register))
+    users = code.users(register)
+    return not code.is_returned(register) and all(code.dominates(position, user) for user in users)

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import attrs
 
-from ..ir import Immediate, Instruction, Memory, Operand, Register
+from ..analysis.defuse import DefUse, is_same_part
+from ..ir import Immediate, Memory, Operand, Register
 from ..ir.operands import PLAIN
 from ..vocabulary import Modifier, Op
-from .ssa import Body
+from .legality import Legality
 
 _SOURCE_COUNTS = {Op.MOV: 1, Op.ADD: 2, Op.SUB: 2}
 _SIGNS = {PLAIN: 1, Modifier.NEG: -1}
@@ -23,42 +24,51 @@ class _Sum(NamedTuple):
     size: int
 
 
-def fold_offsets(body: Body) -> None:
-    # For each sum: as far back as its chain of additions goes, and then its own step.
-    sums: dict[int | None, list[_Sum]] = {}
-    for position, insn in list(body.live.items()):
-        if step := _sum(body, position, insn, sums):
+# By the position of each sum: as far back as its chain of additions goes, and then its own step.
+_Sums = dict[int | None, list[_Sum]]
+
+
+def fold_offsets(code: DefUse, legality: Legality) -> None:
+    sums: _Sums = {}
+    for position, insn in list(code.live.items()):
+        if step := _sum(code, position, sums):
             sums[position] = [step]
-            for root in sums.get(body.definition(step.base, position), [])[:1]:
+            for root in sums.get(code.definition(step.base, position), [])[:1]:
                 if root.size == step.size:
                     sums[position].insert(0, _wrapped(root.base, root.constant + step.constant, step.size))
         for slot, source in enumerate(insn.sources):
             if type(source) is Memory and source.index:
-                for choice in sums.get(body.definition(source.index, position), ()):
-                    if _displace(body, position, slot, source, choice):
+                for choice in sums.get(code.definition(source.index, position), ()):
+                    if _displace(code, legality, position, slot, choice):
                         break
 
 
-def _displace(body: Body, position: int, slot: int, memory: Memory, index: _Sum) -> bool:
-    insn, offset = body.live[position], memory.offset + index.constant
+def _displace(code: DefUse, legality: Legality, position: int, slot: int, index: _Sum) -> bool:
+    insn = code.live[position]
+    memory = insn.sources[slot]
+    assert isinstance(memory, Memory)
+    offset = memory.offset + index.constant
     if not (-1 << 31 if index.base else 0) <= offset < 1 << 31:
         return False
     new = insn.with_source(slot, attrs.evolve(memory, index=index.base, offset=offset))
-    if fits := body.target.insnCanLoadOffset(insn, slot, index.constant) and body.no_worse(insn, new):
-        body.replace(position, new)
+    if fits := legality.target.insnCanLoadOffset(insn, slot, index.constant) and legality.no_worse(insn, new):
+        code.replace(position, new)
     return fits
 
 
-def _sum(body: Body, position: int, insn: Instruction, sums: dict[int | None, list[_Sum]]) -> _Sum | None:
-    if _SOURCE_COUNTS.get(insn.op) != len(insn.sources) or insn.type.is_float or insn.type.size not in (4, 8):
+def _sum(code: DefUse, position: int, sums: _Sums) -> _Sum | None:
+    insn = code.live.get(position)
+    if not insn or _SOURCE_COUNTS.get(insn.op) != len(insn.sources) or not (result := code.defines(position)):
         return None
-    if insn.saturate or insn.type is not insn.source_type or not (result := body.defines(position)):
+    if insn.type.is_float or insn.type.size != 4 * result.count or insn.type is not insn.source_type:
+        return None
+    if insn.saturate or (insn.op is Op.MOV and insn.subops):
         return None
 
     def constant(source: Operand) -> int | None:
         if isinstance(source, Immediate):
             return source.bits(insn.type)
-        known = sums.get(body.definition(source, position))
+        known = sums.get(code.definition(source, position))
         return known[0].constant if known and not known[0].base and known[0].size == insn.type.size else None
 
     base, total = None, 0
@@ -70,9 +80,7 @@ def _sum(body: Body, position: int, insn: Instruction, sums: dict[int | None, li
             base = source
         else:
             return None
-    if base and (
-        (base.file, base.count) != (result.file, result.count) or not body.is_settled(base, position)
-    ):
+    if base and not (is_same_part(base, result) and code.is_settled(base, position)):
         return None
     return _wrapped(base, total, insn.type.size)
 

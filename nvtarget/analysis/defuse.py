@@ -1,0 +1,163 @@
+"""The definition and the users of each virtual register, kept up to date while a program is rewritten."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Set
+
+from ..ir import Instruction, Operand, Program, Register
+from ..ir.instruction import shape_of
+from ..ir.operands import REGISTER_LETTERS, register_id, registers_in
+from ..ir.walk import Place, uses
+from ..ops import Effect
+from .cfg import ControlFlow
+
+_FILES = {letter: file for file, letter in REGISTER_LETTERS.items()}
+
+
+def declared_registers(program: Program, word: str) -> list[Register]:
+    """The virtual registers after `out` or `in` in a function's header: `SUB:4 (out %r6 %r7, in %r4)`."""
+    listed = re.search(rf"\b{word} ([^,)]*)", program.header)
+    names = re.findall(rf"%([{''.join(_FILES)}])([0-9]{{1,9}})", listed[1] if listed else "")
+    return [Register(int(number), _FILES[letter], virtual=True) for letter, number in names]
+
+
+def has_effect(insn: Instruction) -> bool:
+    """Whether an instruction does anything besides defining virtual registers."""
+    if not insn.results or insn.join or insn.exit or shape_of(insn).effect is not Effect.NONE:
+        return True
+    return any(type(result) is not Register or not result.virtual for result in insn.results)
+
+
+def value_of(register: Register) -> int:
+    """What a virtual register has in common with its halves, and with itself under any modifier."""
+    return register_id(register.number, register.file)
+
+
+def is_same_part(a: Register, b: Register) -> bool:
+    return (a.file, a.count, a.half) == (b.file, b.count, b.half)
+
+
+def values_read(insn: Instruction) -> set[int]:
+    return {value_of(u.register) for u in uses(insn) if u.place is not Place.RESULT and u.register.virtual}
+
+
+def _values_written(insn: Instruction) -> list[int]:
+    return [value_of(result) for result in insn.results if type(result) is Register and result.virtual]
+
+
+class DefUse:
+    """Instructions keep their positions in the program; `live` has those that have not been removed."""
+
+    def __init__(self, program: Program) -> None:
+        self._program, self._flow = program, ControlFlow.of(program)
+        self.live = dict(enumerate(program.instructions))
+        self._acts = [has_effect(insn) for insn in self.live.values()]
+        self._blocks = [block for block, span in enumerate(self._flow.spans) for _ in span]
+        self._effects_before = [0]
+        for acts in self._acts:
+            self._effects_before.append(self._effects_before[-1] + acts)
+        self._reads = [values_read(insn) for insn in self.live.values()]
+        self._returned = {value_of(register) for register in declared_registers(program, "out")}
+        self._definitions: defaultdict[int, list[int]] = defaultdict(list)
+        for position, insn in self.live.items():
+            for value in _values_written(insn):
+                self._definitions[value].append(position)
+        self._users: defaultdict[int, set[int]] = defaultdict(set)
+        self.sweep()
+
+    def sweep(self) -> None:
+        """Remove all that no effect depends on, and find the users of what is left."""
+        self._users.clear()
+        needed = {position for position in self.live if self._acts[position]}
+        needed.update(position for value in self._returned for position in self._definitions[value])
+        unvisited = list(needed)
+        while unvisited:
+            position = unvisited.pop()
+            for value in self._reads[position]:
+                if value not in self._users:
+                    new = [p for p in self._definitions[value] if p not in needed]
+                    needed.update(new)
+                    unvisited += new
+                self._users[value].add(position)
+        self.live = {position: insn for position, insn in self.live.items() if position in needed}
+
+    def users(self, register: Register) -> Set[int]:
+        return self._users[value_of(register)]
+
+    def is_returned(self, register: Register) -> bool:
+        return value_of(register) in self._returned
+
+    def dominates(self, first: int, second: int) -> bool:
+        """Whether every path to the second instruction has passed the first."""
+        a, b = self._blocks[first], self._blocks[second]
+        return first < second if a == b else self._flow.dominates(a, b)
+
+    def share_block(self, first: int, second: int) -> bool:
+        return self._blocks[first] == self._blocks[second]
+
+    def memory_is_unchanged(self, first: int, second: int) -> bool:
+        """Whether two instructions share a basic block, and nothing acts between them."""
+        return self.share_block(first, second) and self._effects_before[first] == self._effects_before[second]
+
+    def defines(self, position: int) -> Register | None:
+        """The register that is defined here and nowhere else: whole, unguarded, and with no other effect."""
+        insn = self.live.get(position)
+        if not insn or self._acts[position] or insn.guard or len(insn.results) != 1:
+            return None
+        (result,) = insn.results
+        assert isinstance(result, Register)
+        whole = result.half in ("", "s")
+        return result if whole and len(self._definitions[value_of(result)]) == 1 else None
+
+    def definition(self, operand: Operand | None, user: int) -> int | None:
+        """The instruction that `defines` exactly what `user` reads, if it dominates the user."""
+        if type(operand) is not Register or not operand.virtual:
+            return None
+        for position in self._definitions[value_of(operand)][:1]:
+            result = self.defines(position)
+            if result and is_same_part(result, operand) and self.dominates(position, user):
+                return position
+        return None
+
+    def is_settled(self, operand: Operand, position: int) -> bool:
+        """Whether an operand's registers have the same values at all that `position` dominates."""
+        for register in registers_in(operand):
+            positions = self._definitions[value_of(register)]
+            if not register.virtual or len(positions) > 1:
+                return False
+            if positions and not self.dominates(positions[0], position):
+                return False
+        return True
+
+    def replace(self, position: int, insn: Instruction) -> None:
+        """Put in an instruction with the same results. A definition that loses its last user goes."""
+        old, new = self._reads[position], values_read(insn)
+        for value in new:
+            self._users[value].add(position)
+        self.live[position], self._reads[position] = insn, new
+        lost = [(position, value) for value in old - new]
+        while lost:
+            user, value = lost.pop()
+            self._users[value].discard(user)
+            if self._users[value] or value in self._returned:
+                continue
+            for definition in self._definitions[value]:
+                dead = self.live.get(definition)
+                if dead and len(dead.results) == 1 and not self._acts[definition]:
+                    del self.live[definition]
+                    lost += [(definition, read) for read in self._reads[definition]]
+
+    def merge(self, producer: int, consumer: int, insn: Instruction) -> None:
+        """Let `insn`, in the producer's place, define what the consumer did."""
+        for value in _values_written(insn):
+            self._definitions[value] = [producer]
+        self.live[producer] = insn
+        del self.live[consumer]
+
+    def program(self) -> Program:
+        bodies: list[list[Instruction]] = [[] for _ in self._program.blocks]
+        for position, insn in self.live.items():
+            bodies[self._flow.owners[self._blocks[position]]].append(insn)
+        return self._program.with_instructions(bodies)

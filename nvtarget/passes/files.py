@@ -1,0 +1,129 @@
+"""Predicates as flags, and indexes in address registers, for a chip that has those files."""
+
+from __future__ import annotations
+
+from itertools import accumulate
+
+import attrs
+
+from ..ir import Immediate, Instruction, Memory, Operand, Program, Register
+from ..ir.instruction import replace_registers, shape_of
+from ..ir.operands import PLAIN
+from ..ir.walk import Place, Use, uses
+from ..ops import Role
+from ..targets.target import Target
+from ..vocabulary import Condition, DataFile, DataType, Op
+from .rewriting import Rewriter, Sequence
+
+_U32, _PREDICATE = DataType.U32, DataFile.PREDICATE
+
+
+def predicates_to_flags(program: Program, target: Target) -> Program:
+    """A predicate that only goes from comparisons to guards becomes flags. Flags take part in no logic, so
+    any other becomes a mask in a general register, and is tested wherever it guards."""
+    if target.nativeFile(_PREDICATE) is _PREDICATE:
+        return program
+    rewriter, computed, named = Rewriter(program, target), set(), {}
+    for insn in program.instructions:
+        for use in uses(insn):
+            if use.register.file is _PREDICATE:
+                named[use.register.number] = rewriter.next_number + use.register.number
+                if use.place is not Place.GUARD and (use.place, insn.op) != (Place.RESULT, Op.SET):
+                    computed.add(use.register.number)
+    rewriter.next_number = max(named.values(), default=rewriter.next_number) + 1
+
+    def replace(insn: Instruction) -> list[Instruction]:
+        if not any(use.register.file is _PREDICATE for use in uses(insn)):
+            return [insn]
+        emit, shape = Sequence(rewriter, insn), shape_of(insn)
+
+        def renamed(use: Use) -> Register:
+            old = use.register
+            if old.file is not _PREDICATE:
+                return old
+            new = Register(
+                named[old.number], DataFile.GPR if old.number in computed else DataFile.FLAGS, virtual=True
+            )
+            if use.place is Place.SOURCE and shape.source_roles[use.slot] is Role.PREDICATE:
+                return emit(
+                    Op.SET,
+                    DataType.U8,
+                    new,
+                    0,
+                    source_type=_U32,
+                    comparison=Condition.NE,
+                    file=DataFile.FLAGS,
+                )
+            return new
+
+        new = _on_masks(insn, replace_registers(insn, renamed))
+        if new.guard and insn.guard and insn.guard.file is _PREDICATE:
+            condition = Condition.EQ if new.guard.modifiers else Condition.NE
+            new = attrs.evolve(new, guard=new.guard.with_modifiers(PLAIN), guard_condition=condition)
+        emit.instructions.append(new)
+        return emit.commit()
+
+    return rewriter.run(replace)
+
+
+def _on_masks(old: Instruction, new: Instruction) -> Instruction:
+    """The types of an instruction whose predicates have been renamed."""
+    gives = bool(old.results) and old.results[0].file is _PREDICATE and new.results[0].file is DataFile.GPR
+    takes = bool(old.sources) and old.sources[0].file is _PREDICATE and old.op is not Op.VOTE
+    if old.op in (Op.MOV, Op.CVT) and gives and not takes:
+        sources = [*new.sources, Immediate(0)]
+        return attrs.evolve(
+            new, op=Op.SET, type=_U32, source_type=_U32, comparison=Condition.NE, sources=sources
+        )
+    if takes:
+        return attrs.evolve(new, op=Op.MOV if old.op is Op.CVT else old.op, type=_U32, source_type=_U32)
+    return attrs.evolve(new, type=_U32) if gives else new
+
+
+def indexes_to_addresses(program: Program, target: Target) -> Program:
+    """Address registers are few and cannot be spilled, so each is set just before the run of its uses."""
+    if not target.getFileSize(DataFile.ADDRESS):
+        return program
+    rewriter, addresses = Rewriter(program, target), dict[Register, Register]()
+    heads = set(accumulate(len(block.instructions) for block in program.blocks))
+
+    def addressed(emit: Sequence, operand: Operand) -> Operand:
+        index = (
+            operand.index
+            if isinstance(operand, Memory) and operand.file is not DataFile.MEMORY_GLOBAL
+            else None
+        )
+        if (
+            not isinstance(operand, Memory)
+            or not isinstance(index, Register)
+            or index.file is not DataFile.GPR
+        ):
+            return operand
+        if index not in addresses:
+            addresses.clear()
+            addresses[index] = emit(Op.SHL, _U32, *_shifted(rewriter, index), file=DataFile.ADDRESS)
+        return attrs.evolve(operand, index=addresses[index])
+
+    def replace(insn: Instruction) -> list[Instruction]:
+        if rewriter.position in heads:
+            addresses.clear()
+        emit = Sequence(rewriter, insn)
+        results, sources = ([addressed(emit, o) for o in part] for part in (insn.results, insn.sources))
+        if any(written.number == index.number for index in addresses for written in insn.writes):
+            addresses.clear()
+        if (*results, *sources) == (*insn.results, *insn.sources):
+            return [insn]
+        emit.keep(results=results, sources=sources)
+        return emit.commit()
+
+    return rewriter.run(replace)
+
+
+def _shifted(rewriter: Rewriter, index: Register) -> tuple[Operand, Operand]:
+    """An index as a register and a shift count, since a shift is what writes an address register."""
+    shift = rewriter.definition(index)
+    if shift and shift.op is Op.SHL and shift.type.size == shift.source_type.size == 4:
+        value, count = shift.sources[:2]
+        if type(value) is Register and type(count) is Immediate and count.bits(_U32) < 16:
+            return value, count
+    return index, Immediate(0)

@@ -1,0 +1,146 @@
+"""The steps that make allocated code finished: wide moves, zero registers, joins, jumps and exits."""
+
+from __future__ import annotations
+
+import attrs
+
+from ..errors import NvtargetError
+from ..ir import Immediate, Instruction, Operand, Program, Register
+from ..ir.instruction import shape_of
+from ..ops import Effect, Leaves
+from ..targets.target import Target, rulebook
+from ..vocabulary import DataFile, DataType, Modifier, Op
+from .legality import Legality
+from .rewriting import Rewriter
+from .texbars import place_texbars
+
+
+def finish(program: Program, target: Target) -> Program:
+    legality = Legality(target, program.stage)
+    zeros = [Register(number) for number in sorted(rulebook(target).constant_registers(DataFile.GPR, False))]
+    written = frozenset[Register]().union(*[insn.writes for insn in program.instructions])
+    zero = next((register for register in zeros if register not in written), zeros[-1])
+
+    def finished(insn: Instruction) -> list[Instruction]:
+        return [_with_zero_register(_as_add(word, legality), zero, legality) for word in _words(insn)]
+
+    program = Rewriter(program, target).run(finished)
+    if not target.joinAnterior:
+        program = _join_in_predecessors(program)
+    program = place_texbars(_drop_idle_jumps(program), legality)
+    return _flag_exits(program, legality)
+
+
+def _words(insn: Instruction) -> list[Instruction]:
+    """A wide move, a word at a time. Runs of registers are aligned, so no word overwrites a later source."""
+    result = insn.results[0] if insn.op is Op.MOV and insn.type.size > 4 else None
+    if not isinstance(result, Register) or not isinstance(source := insn.sources[0], Register | Immediate):
+        return [insn]
+
+    def word(n: int) -> Operand:
+        if isinstance(source, Immediate):
+            return Immediate.from_bits(source.bits(insn.source_type) >> 32 * n & 0xFFFFFFFF)
+        return Register(source.number + n) if n < source.count else Immediate(0)
+
+    u32 = DataType.U32
+    return [
+        attrs.evolve(
+            insn, type=u32, source_type=u32, results=[Register(result.number + n)], sources=[word(n)]
+        )
+        for n in range(result.count)
+        if word(n) != Register(result.number + n)
+    ]
+
+
+def _as_add(insn: Instruction, legality: Legality) -> Instruction:
+    """neg, abs and sat are conversions. Where those are slower than the adder, add to zero instead."""
+    if insn.op not in (Op.NEG, Op.ABS, Op.SAT) or insn.type is not insn.source_type or insn.type.size != 4:
+        return insn
+    if insn.rounding or insn.subops or not (insn.type.is_float or (insn.op is Op.NEG and not insn.saturate)):
+        return insn
+    source, target = insn.sources[0], legality.target
+    if insn.op is Op.NEG:
+        source = -source
+    elif insn.op is Op.ABS:
+        source = source.with_modifiers(Modifier.ABS)
+    # Adding -0 changes no float, not even -0.
+    sources = [-Immediate(0) if insn.type.is_float else Immediate(0), source]
+    add = attrs.evolve(insn, op=Op.ADD, sources=sources, saturate=insn.saturate or insn.op is Op.SAT)
+    faster = target.isBarrierRequired(insn) or target.getThroughput(add) < target.getThroughput(insn)
+    return add if faster and not legality.finished.errors(add) else insn
+
+
+def _with_zero_register(insn: Instruction, zero: Register, legality: Legality) -> Instruction:
+    for slot, source in enumerate(shape_of(insn).sources):
+        # The shift that writes an address register takes only an immediate count.
+        if source.zero and not (insn.results and insn.results[0].file is DataFile.ADDRESS):
+            new = insn.with_source(slot, zero.with_modifiers(source.modifiers))
+            if legality.no_worse(insn, new):
+                insn = new
+    return insn
+
+
+def _is_jump(insn: Instruction) -> bool:
+    return shape_of(insn).leaves is Leaves.JUMP
+
+
+def _falls_through(body: list[Instruction]) -> bool:
+    return not any(shape_of(insn).leaves in (Leaves.JUMP, Leaves.EXIT) and not insn.guard for insn in body)
+
+
+def _join_in_predecessors(program: Program) -> Program:
+    """Threads wait at a join and go on together at the address that joinat gave, so it is their jump."""
+    bodies, joined = [list(block.instructions) for block in program.blocks], set()
+    for number, (block, body) in enumerate(zip(program.blocks, bodies, strict=True)):
+        first = next((insn for insn in body if shape_of(insn).effect is Effect.CONTROL), None)
+        if first and first.op is Op.JOIN and not first.target and not first.guard and number:
+            joined.add(block.label)
+            body.remove(first)
+            if _falls_through(bodies[number - 1]):
+                bodies[number - 1].append(attrs.evolve(first, op=Op.BRA, target=block.label))
+
+    def joining(insn: Instruction) -> Instruction:
+        if insn.op is Op.JOIN and not insn.target:
+            raise NvtargetError("a join with no target must head a block that others lead to", insn.location)
+        if insn.target not in joined or not _is_jump(insn) or insn.op is Op.JOIN:
+            return insn
+        if insn.op is not Op.BRA:
+            raise NvtargetError(
+                f"{insn.target} begins with a join, so only a bra can lead there", insn.location
+            )
+        return attrs.evolve(insn, op=Op.JOIN)
+
+    return program.with_instructions(map(joining, body) for body in bodies)
+
+
+def _drop_idle_jumps(program: Program) -> Program:
+    """A bra to where control would fall anyway."""
+    bodies, next_labels = [], set[str]()
+    for block in reversed(program.blocks):
+        body = list(block.instructions)
+        while body and body[-1].op is Op.BRA and body[-1].target in next_labels and not body[-1].sources:
+            body.pop()
+        next_labels = {block.label} if body else next_labels | {block.label}
+        bodies.append(body)
+    return program.with_instructions(reversed(bodies))
+
+
+def _flag_exits(program: Program, legality: Legality) -> Program:
+    """An exit becomes a flag on the instruction before it, if that takes one and is the only way there."""
+    targets = {insn.target for insn in program.instructions}
+    bodies: list[list[Instruction]] = []
+    before: list[Instruction] = []  # The body that ends with the instruction before this one.
+    for block in program.blocks:
+        bodies.append([])
+        if block.label in targets:
+            before = []
+        for insn in block.instructions:
+            last = before[-1] if before and insn.op is Op.EXIT and not insn.guard else None
+            if last and not last.guard and shape_of(last).effect is not Effect.CONTROL:
+                flagged = attrs.evolve(last, exit=True)
+                if legality.no_worse(last, flagged):
+                    before[-1], before = flagged, []
+                    continue
+            before = bodies[-1]
+            before.append(insn)
+    return program.with_instructions(bodies)

@@ -1,0 +1,115 @@
+"""Exact 32-bit division, and 32-bit products from 16-bit ones."""
+
+from __future__ import annotations
+
+from ..ir import Operand, Register
+from ..vocabulary import Condition, DataType, Op, Rounding
+from .rewriting import Sequence
+
+_U16, _U32, _S32, _F32 = DataType.U16, DataType.U32, DataType.S32, DataType.F32
+_HIGH_HALF = ("(SUBOP:1)",)
+# The reciprocal is lowered by this many units in its last place, so that no estimate is ever too high:
+# two conversions and a product each round by half a unit, and rcp may be off by two.
+_RECIPROCAL_MARGIN = 8
+
+
+def divide(emit: Sequence, dividend: Operand, divisor: Operand) -> Operand:
+    """The quotient or the remainder, towards zero. By zero they are all ones and the dividend."""
+    signed, wants_quotient = emit.insn.type is _S32, emit.insn.op is Op.DIV
+    constant = emit.constant(divisor)
+    if constant == 0:
+        return emit(Op.MOV, _U32, -1 if wants_quotient else dividend)
+    sign = emit(Op.SHR, _S32, dividend, 31) if signed else None
+    a = _negated_by(emit, dividend, sign) if sign else dividend
+    result: Operand
+    if constant is None:
+        divisor_sign = emit(Op.SHR, _S32, divisor, 31) if signed else None
+        b = _negated_by(emit, divisor, divisor_sign) if divisor_sign else divisor
+        result = _by_variable(emit, a, b, wants_quotient)
+        if wants_quotient and sign and divisor_sign:
+            sign = emit(Op.XOR, _U32, sign, divisor_sign)
+    else:
+        negative = signed and constant >> 31
+        result = _by_constant(emit, a, (1 << 32) - constant if negative else constant, wants_quotient)
+        if wants_quotient and sign and negative:
+            sign = emit(Op.NOT, _U32, sign)
+    result = _negated_by(emit, result, sign) if sign else result
+    if wants_quotient and constant is None:
+        return emit(Op.OR, _U32, result, emit(Op.SET, _U32, divisor, 0, comparison=Condition.EQ))
+    return result
+
+
+def _negated_by(emit: Sequence, value: Operand, mask: Register) -> Register:
+    """Negated where the mask is all ones. Unlike abs, this is defined for the least integer."""
+    return emit(Op.SUB, _U32, emit(Op.XOR, _U32, value, mask), mask)
+
+
+def _by_variable(emit: Sequence, a: Operand, b: Operand, wants_quotient: bool) -> Register:
+    """A float estimate of a quotient is good to 19 bits, so after two the remainder is below twice `b`."""
+    reciprocal = emit(Op.RCP, _F32, emit(Op.CVT, _F32, b, source_type=_U32))
+    reciprocal = emit(Op.ADD, _U32, reciprocal, -_RECIPROCAL_MARGIN)
+    estimates, remainder = [], a
+    for _ in range(2):
+        product = emit(Op.MUL, _F32, emit(Op.CVT, _F32, remainder, source_type=_U32), reciprocal)
+        estimates.append(emit(Op.CVT, _U32, product, source_type=_F32, rounding=Rounding.RZ))
+        remainder = emit(Op.SUB, _U32, remainder, emit(Op.MUL, _U32, estimates[-1], b))
+    one_more = emit(Op.SET, _U32, remainder, b, comparison=Condition.GE)
+    if wants_quotient:
+        return emit(Op.SUB, _U32, emit(Op.ADD, _U32, *estimates), one_more)
+    return emit(Op.SUB, _U32, remainder, emit(Op.AND, _U32, one_more, b))
+
+
+def _by_constant(emit: Sequence, a: Operand, divisor: int, wants_quotient: bool) -> Operand:
+    """Granlund and Montgomery, "Division by invariant integers using multiplication" (1994)."""
+    bits = (divisor - 1).bit_length()
+    if divisor == 1 << bits:
+        return emit(Op.SHR, _U32, a, bits) if wants_quotient else emit(Op.AND, _U32, a, divisor - 1)
+    largest = 1 << 31 if emit.insn.type is _S32 else (1 << 32) - 1
+    scale = 1 << 31 + bits
+    factor = scale // divisor + 1
+    if (factor * divisor - scale) * largest < scale:
+        halved = emit(Op.MUL, _U32, a, factor, subops=_HIGH_HALF)
+    else:
+        # The factor needs 33 bits. Its top bit adds `a`, by an average that cannot overflow.
+        high = emit(Op.MUL, _U32, a, 2 * scale // divisor + 1, subops=_HIGH_HALF)
+        halved = emit(Op.ADD, _U32, emit(Op.SHR, _U32, emit(Op.SUB, _U32, a, high), 1), high)
+    quotient = emit(Op.SHR, _U32, halved, bits - 1)
+    return quotient if wants_quotient else emit(Op.SUB, _U32, a, emit(Op.MUL, _U32, quotient, divisor))
+
+
+def multiply_by_halves(emit: Sequence, a: Operand, b: Operand, *, high: bool) -> Register:
+    """The low or the high 32 bits of a product."""
+
+    def times(x: Register, y: Register, *addend: Register) -> Register:
+        return emit(Op.MAD if addend else Op.MUL, _U32, x, y, *addend, source_type=_U16)
+
+    def upper(word: Register) -> Register:
+        return emit(Op.SHR, _U32, word, 16)
+
+    if emit.constant(a) is not None:
+        a, b = b, a
+    constant = emit.constant(b)
+    if constant and not high and constant & constant - 1 == 0:
+        return emit(Op.SHL, _U32, a, constant.bit_length() - 1)
+    (a_low, a_high), (b_low, b_high) = _halves(emit, a), _halves(emit, b)
+    if not high:
+        crossed = times(a_high, b_low)
+        crossed = crossed if constant is not None and constant >> 16 == 0 else times(a_low, b_high, crossed)
+        return times(a_low, b_low, emit(Op.SHL, _U32, crossed, 16))
+    # No sum overflows, so no carry is needed.
+    first = times(a_high, b_low, upper(times(a_low, b_low)))
+    second = times(a_low, b_high, emit(Op.AND, _U32, first, 0xFFFF))
+    product = emit(Op.ADD, _U32, times(a_high, b_high, upper(first)), upper(second))
+    if emit.insn.source_type is _S32:
+        # Read as unsigned, a negative factor is 2^32 too large.
+        for x, y in ((a, b), (b, a)):
+            product = emit(Op.SUB, _U32, product, emit(Op.AND, _U32, emit(Op.SHR, _S32, x, 31), y))
+    return product
+
+
+def _halves(emit: Sequence, word: Operand) -> list[Register]:
+    if (constant := emit.constant(word)) is not None:
+        return [emit(Op.MOV, _U16, half) for half in (constant & 0xFFFF, constant >> 16)]
+    halves = [emit.fresh(_U16), emit.fresh(_U16)]
+    emit.add(Op.SPLIT, _U32, halves, word)
+    return halves

@@ -1,0 +1,223 @@
+"""Lowering what is legal on virtual registers, but not in finished code.
+
+The verifier says what a chip lacks. Each lowering fills a sequence and says True, or says False if it does
+not apply; what none of them mends is left to the allocator, or to the last check.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import attrs
+
+from ..findings import Kind
+from ..ir import Immediate, Instruction, Memory, Operand, Program, Register, Special
+from ..ir.instruction import shape_of
+from ..ops import Role
+from ..targets.target import Target
+from ..vocabulary import Condition, DataFile, DataType, Modifier, Op, Stage, SystemValue
+from .integers import multiply_by_halves
+from .legality import uses_flags
+from .repairs import (
+    expand,
+    is_constant,
+    isolate_sources,
+    load_before,
+    offset_into_index,
+    split_access,
+    store_after,
+    words_of,
+)
+from .rewriting import Rewriter, Sequence
+
+_U32 = DataType.U32
+_WORDWISE = (Op.MOV, Op.SELP, Op.AND, Op.OR, Op.XOR, Op.NOT)
+_SUMS = (Op.ADD, Op.SUB, Op.NEG)
+# Where each component of the thread id lies in the one word that holds them all: its first bit and its width.
+_THREAD_ID_FIELDS = ((0, 16), (16, 10), (26, 6))
+_LAUNCH_VALUES = (SystemValue.NTID, SystemValue.CTAID, SystemValue.NCTAID)
+_ATTRIBUTES = (SystemValue.POSITION, SystemValue.POINT_COORD, SystemValue.VERTEX_ID, SystemValue.INSTANCE_ID)
+
+
+def lower(program: Program, target: Target) -> Program:
+    """The program in the chip's own terms, but for its indexes. If it changed, it needs repairing again."""
+    rewriter = Rewriter(program, target)
+
+    def lowered(insn: Instruction) -> list[Instruction]:
+        for fault in rewriter.legality.finished.errors(insn):
+            for lowering in _LOWERINGS.get(fault.kind, ()):
+                if lowering(emit := Sequence(rewriter, insn)):
+                    return [final for new in emit.commit() for final in lowered(new)]
+        return [insn]
+
+    return rewriter.run(lowered)
+
+
+def _split_wide(emit: Sequence) -> bool:
+    """A 64-bit op as two of 32 bits. A move of a register or an immediate waits until after allocation."""
+    insn = emit.insn
+    if insn.type.size != 8 or insn.op not in _WORDWISE + _SUMS or len(insn.results) != 1 or insn.saturate:
+        return False
+    if (
+        (insn.type.is_float and insn.op not in (Op.MOV, Op.SELP))
+        or insn.source_type.size != 8
+        or uses_flags(insn)
+    ):
+        return False
+    if insn.op is Op.MOV and not isinstance(insn.sources[0], Memory):
+        return False
+    sources, roles = list(insn.sources), shape_of(insn).source_roles
+    for slot, source in enumerate(sources):
+        if source.modifiers & (Modifier.ABS | Modifier.SAT):
+            return False
+        if not isinstance(source, Register) and not is_constant(source):
+            return load_before(emit, slot)
+    if insn.op in _SUMS:
+        sources = [Immediate(0), *sources][-2:]
+        sources[1] = sources[1] if insn.op is Op.ADD else -sources[1]
+        roles = (Role.VALUE, Role.VALUE)
+    pairs = zip(sources, roles, strict=True)
+    low, high = zip(
+        *[[s, s] if role is Role.PREDICATE else words_of(emit, s, 2) for s, role in pairs], strict=True
+    )
+    if insn.op in _SUMS:
+        words, carry = [emit.fresh(_U32)], emit.fresh(DataType.U8, DataFile.FLAGS)
+        emit.add(Op.ADD, _U32, [words[0], carry], *low)
+        words.append(emit(Op.ADD, _U32, *high, carry))
+    else:
+        words = [emit(insn.op, _U32, *half, subops=insn.subops) for half in (low, high)]
+    return emit.give(emit(Op.MERGE, DataType.U64, *words))
+
+
+def _multiply(emit: Sequence) -> bool:
+    insn = emit.insn
+    if insn.op not in (Op.MUL, Op.MAD, Op.FMA) or insn.type.is_float or insn.saturate:
+        return False
+    if not insn.type.size == insn.source_type.size == 4 or (insn.op is Op.MUL and uses_flags(insn)):
+        return False
+    for slot, factor in enumerate(insn.sources[:2]):
+        if isinstance(factor, Memory):
+            return load_before(emit, slot)
+    if isolate_sources(emit):
+        return True
+    product = multiply_by_halves(emit, *insn.sources[:2], high=shape_of(insn).subop_number == 1)
+    if insn.op is Op.MUL:
+        return emit.give(product)
+    return emit.keep(op=Op.ADD, subops=(), sources=[product, *insn.sources[2:]])
+
+
+def _read_input(emit: Sequence) -> bool:
+    insn, stage = emit.insn, emit.rewriter.program.stage
+    slots = [slot for slot, source in enumerate(insn.sources) if source.file is DataFile.SHADER_INPUT]
+    if insn.op not in (Op.LOAD, Op.VFETCH):
+        return bool(slots) and load_before(emit, slots[0])
+    if stage is Stage.FRAGMENT and slots:
+        mode = "flat" if insn.type is DataType.S32 else "pass"
+        return split_access(emit) or (insn.type.size == 4 and emit.keep(op=Op.LINTERP, subops=(mode,)))
+    attribute = insn.sources[0].file in (DataFile.SHADER_INPUT, DataFile.SHADER_OUTPUT)
+    return insn.op is Op.LOAD and attribute and emit.keep(op=Op.VFETCH)
+
+
+def _write_output(emit: Sequence) -> bool:
+    insn = emit.insn
+    place = insn.sources[0] if insn.op in (Op.STORE, Op.EXPORT) else None
+    if not isinstance(place, Memory) or place.file is not DataFile.SHADER_OUTPUT:
+        return store_after(emit)
+    if insn.op is Op.STORE:
+        return emit.keep(op=Op.EXPORT)
+    if split_access(emit):
+        return True
+    if emit.rewriter.program.stage is not Stage.FRAGMENT or place.index or insn.type.size != 4:
+        return False
+    # A fragment's outputs are its first registers, and Mesa marks the moves to them.
+    output = Register(place.offset // 4)
+    return emit.keep(op=Op.MOV, subops=("(SUBOP:1)",), results=[output], sources=insn.sources[1:])
+
+
+def _read_system_value(emit: Sequence) -> bool:
+    special, rewriter = emit.insn.sources[0] if emit.insn.op is Op.RDSV else None, emit.rewriter
+    if not isinstance(special, Special) or not isinstance(special.value, SystemValue):
+        return False
+    value, address = (
+        special.value,
+        emit.target.getSVAddress(DataFile.SHADER_INPUT, special.value, special.index),
+    )
+    if address is None:
+        return False
+    if value in _ATTRIBUTES:
+        return emit.give(emit(Op.LOAD, _U32, Memory(DataFile.SHADER_INPUT, address)))
+    if value in _LAUNCH_VALUES:
+        half = emit(Op.LOAD, DataType.U16, Memory(DataFile.MEMORY_SHARED, address))
+        return emit.give(emit(Op.CVT, _U32, half, source_type=DataType.U16))
+    if value not in (SystemValue.TID, SystemValue.COMBINED_TID):
+        return False
+    if not rewriter.prologue:
+        emit(Op.MOV, _U32, Register(0))  # The launch leaves the thread id there.
+        rewriter.prologue.append(emit.instructions.pop())
+    packed: Operand = rewriter.prologue[0].results[0]
+    if value is SystemValue.TID:
+        first, width = _THREAD_ID_FIELDS[special.index]
+        packed = emit(Op.AND, _U32, emit(Op.SHR, _U32, packed, first) if first else packed, (1 << width) - 1)
+    return emit.give(packed)
+
+
+def _add_index(emit: Sequence) -> bool:
+    """Add an immediate index to the offset, or the offset to the index if there is no field for it."""
+    insn = emit.insn
+    for slot, source in enumerate(insn.sources):
+        if isinstance(source, Memory) and isinstance(source.index, Immediate):
+            offset = (source.offset + source.index.bits(_U32) + (1 << 31)) % (1 << 32) - (1 << 31)
+            return emit.keep_with(slot, attrs.evolve(source, index=None, offset=offset))
+        if isinstance(source, Memory) and isinstance(source.second_index, Immediate):
+            index = emit(Op.MOV, _U32, source.second_index)
+            return emit.keep_with(slot, attrs.evolve(source, second_index=index))
+    return bool(insn.sources) and insn.sources[0].file is DataFile.MEMORY_GLOBAL and offset_into_index(emit)
+
+
+def _test_guard(emit: Sequence) -> bool:
+    """A general register as a guard is compared with zero."""
+    guard, condition = emit.insn.guard, emit.insn.guard_condition or Condition.NE
+    if not guard or guard.file is not DataFile.GPR or condition not in (Condition.EQ, Condition.NE):
+        return False
+    if guard.modifiers:
+        guard, condition = ~guard, Condition.EQ
+    file = emit.target.nativeFile(DataFile.PREDICATE)
+    test = emit(Op.SET, DataType.U8, guard, 0, source_type=_U32, comparison=condition, file=file)
+    return emit.keep(guard=test, guard_condition=Condition.NE if file is DataFile.FLAGS else None)
+
+
+def _continue_by_jump(emit: Sequence) -> bool:
+    return emit.insn.op is Op.PRECONT or (emit.insn.op is Op.CONT and emit.keep(op=Op.BRA))
+
+
+def _load_immediate(emit: Sequence) -> bool:
+    slots = [
+        slot for slot, source in enumerate(shape_of(emit.insn).sources) if source.file is DataFile.IMMEDIATE
+    ]
+    return bool(emit.insn.guard and slots) and load_before(emit, slots[-1])
+
+
+def _move_address(emit: Sequence) -> bool:
+    """Address registers take part in no arithmetic: a shift writes one, and a move reads one."""
+    insn = emit.insn
+    for slot, source in enumerate(insn.sources):
+        if source.file is DataFile.ADDRESS and insn.op is not Op.PHI:
+            return emit.keep_with(slot, emit(Op.MOV, _U32, source))
+    if len(insn.results) != 1 or insn.results[0].file is not DataFile.ADDRESS or insn.op is Op.PHI:
+        return False
+    emit.keep(results=[emit.fresh(_U32)])
+    return emit.give(emit(Op.SHL, _U32, emit.kept.results[0], 0))
+
+
+# By the kind of fault that each can mend.
+_LOWERINGS: dict[Kind, tuple[Callable[[Sequence], bool], ...]] = {
+    "op": (_continue_by_jump,),
+    "type": (_split_wide, _multiply, split_access),
+    "space": (_read_input, _write_output, _read_system_value),
+    "stage": (_read_input, _write_output),
+    "file": (store_after, _move_address),
+    "immediate": (expand,),
+    "short-form": (_load_immediate,),
+    "index": (_add_index,),
+    "guard": (_test_guard,),
+}

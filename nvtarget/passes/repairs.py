@@ -1,0 +1,224 @@
+"""Ways to take something off an instruction and give it instructions of its own.
+
+Each fills a sequence and says True, or says False if it does not apply.
+"""
+
+from __future__ import annotations
+
+import attrs
+
+from ..ir import Immediate, Instruction, Memory, Operand, Register, Special
+from ..ir.instruction import shape_of
+from ..ir.operands import PLAIN, registers_in
+from ..ir.shape import BIT_TYPES
+from ..ops import Role
+from ..verifier.commute import commuted
+from ..vocabulary import DataFile, DataType, Modifier, Op, Rounding
+from .expansions import expansion
+from .legality import uses_flags
+from .rewriting import Sequence
+
+_U32 = DataType.U32
+# In the order in which modifiers apply.
+_MODIFIER_OPS = {Modifier.ABS: Op.ABS, Modifier.NEG: Op.NEG, Modifier.SAT: Op.SAT, Modifier.NOT: Op.NOT}
+_TO_INTEGER = (Rounding.RNI, Rounding.RMI, Rounding.RZI, Rounding.RPI)
+_PLACES = (Role.ADDRESS, Role.DESTINATION, Role.UPDATED, Role.SYSVAL)
+_WRITABLE = (DataFile.SHADER_OUTPUT, DataFile.MEMORY_GLOBAL, DataFile.MEMORY_SHARED, DataFile.MEMORY_LOCAL)
+
+
+def is_constant(operand: Operand) -> bool:
+    return operand.file in (DataFile.IMMEDIATE, DataFile.MEMORY_CONST) and not registers_in(operand)
+
+
+def swap(emit: Sequence) -> bool:
+    new = commuted(emit.insn, emit.target)
+    return new is not None and emit.keep(op=new.op, comparison=new.comparison, sources=new.sources)
+
+
+def loaded(emit: Sequence, slot: int) -> Register | None:
+    """A register with the value of a source that is not one, and with its modifiers."""
+    insn, shape = emit.insn, shape_of(emit.insn)
+    source, type = insn.sources[slot], shape.slot_type(slot)
+    if (
+        isinstance(source, Register)
+        or not type.size
+        or shape.source_roles[slot] in (*_PLACES, Role.PREDICATE)
+    ):
+        return None
+    if source.file in (DataFile.THREAD_STATE, DataFile.MEMORY_BUFFER):
+        return None
+    op = Op.LOAD if isinstance(source, Memory) else Op.RDSV if isinstance(source, Special) else Op.MOV
+    if insn.results and insn.results[0].file is DataFile.PREDICATE and insn.op is Op.MOV:
+        type = _U32  # A move to a predicate says u8, and tests a whole register.
+    # The guard may be all that keeps an index in bounds.
+    guard = {} if is_constant(source) else emit.guard
+    return emit(op, type, _retyped(source, insn, type), **guard).with_modifiers(source.modifiers)
+
+
+def load_before(emit: Sequence, slot: int) -> bool:
+    register = loaded(emit, slot)
+    return register is not None and emit.keep_with(slot, register)
+
+
+def modify_before(emit: Sequence, slot: int) -> bool:
+    """Take off the innermost modifier: those outside it may well be legal."""
+    insn, shape = emit.insn, shape_of(emit.insn)
+    source, type = insn.sources[slot], shape.slot_type(slot)
+    if not source.modifiers or not type.size or insn.op is Op.PHI or shape.source_roles[slot] in _PLACES:
+        return False
+    if not isinstance(source, Register) and not is_constant(source):
+        return load_before(emit, slot)
+    if source.file in (DataFile.FLAGS, DataFile.ADDRESS, DataFile.PREDICATE) or (
+        insn.op is Op.CVT and insn.subops
+    ):
+        return False
+    modifier = next(one for one in _MODIFIER_OPS if one in source.modifiers)
+    op = _MODIFIER_OPS[modifier]
+    if op is Op.NEG and not insn.type.is_float and (uses_flags(insn) or insn.saturate):
+        # The adder negates by inverting and carrying in 1, which shows in its flags. Only beside a carry
+        # from a lower half, which takes the place of that 1, is there an equal.
+        if Role.CARRY not in shape.source_roles or insn.op is not Op.ADD:
+            return False
+        op = Op.NOT
+    type = BIT_TYPES[type.size] if op is Op.NOT else type
+    value = emit(op, type, _retyped(source, insn, type))
+    return emit.keep_with(slot, value.with_modifiers(source.modifiers & ~modifier))
+
+
+def _retyped(source: Operand, insn: Instruction, type: DataType) -> Operand:
+    """A source of `insn` without its modifiers, for an instruction of another source type."""
+    if isinstance(source, Immediate) and type.is_float != insn.source_type.is_float:
+        return Immediate.from_bits(source.bits(insn.source_type) % (1 << 8 * type.size))
+    return source.with_modifiers(PLAIN)
+
+
+def clamp_after(emit: Sequence) -> bool:
+    insn = emit.insn
+    # An integer that has already wrapped cannot be clamped.
+    if not insn.saturate or not insn.type.is_float or len(insn.results) != 1:
+        return False
+    unclamped = emit.fresh(insn.type)
+    emit.keep(results=[unclamped], saturate=False)
+    emit.add(Op.SAT, insn.type, insn.results, unclamped, **emit.guard)
+    return True
+
+
+def scale_after(emit: Sequence) -> bool:
+    insn = emit.insn
+    if not insn.post_multiply or insn.type not in (DataType.F32, DataType.F64) or len(insn.results) != 1:
+        return False
+    unscaled = emit.fresh(insn.type)
+    emit.keep(results=[unscaled], saturate=False, post_multiply=0)
+    return emit.give(emit(Op.MUL, insn.type, unscaled, Immediate(2.0**insn.post_multiply), ftz=insn.ftz))
+
+
+def convert_after(emit: Sequence) -> bool:
+    """Round to an integer in the source's size, and only then change the size."""
+    insn = emit.insn
+    rounds = insn.rounding in _TO_INTEGER or insn.op in (Op.FLOOR, Op.CEIL, Op.TRUNC)
+    resizes = insn.type.is_float and insn.source_type.is_float and insn.type is not insn.source_type
+    if not rounds or not resizes or len(insn.results) != 1:
+        return False
+    whole = emit.fresh(insn.source_type)
+    emit.keep(type=insn.source_type, results=[whole], saturate=False)
+    return emit.give(emit(Op.CVT, insn.type, whole, source_type=insn.source_type))
+
+
+def store_after(emit: Sequence) -> bool:
+    insn = emit.insn
+    if len(insn.results) != 1 or insn.results[0].file not in _WRITABLE or not insn.type.size:
+        return False
+    (place,), value = insn.results, emit.fresh(insn.type)
+    op = Op.EXPORT if place.file is DataFile.SHADER_OUTPUT else Op.STORE
+    emit.keep(results=[value])
+    emit.add(op, BIT_TYPES[insn.type.size], [], place, value, **emit.guard)
+    return True
+
+
+def choose_as_compared(emit: Sequence) -> bool:
+    """A slct only moves the bits of its choices, so they can take the type that it compares."""
+    insn = emit.insn
+    if insn.op is not Op.SLCT or insn.type.size != insn.source_type.size or insn.saturate:
+        return False
+    return not any(choice.modifiers for choice in insn.sources[:2]) and emit.keep(type=insn.source_type)
+
+
+def offset_into_index(emit: Sequence) -> bool:
+    place = emit.insn.sources[0] if emit.insn.sources else None
+    if not isinstance(place, Memory) or isinstance(place.index, Immediate):
+        return False
+    index: Register | None = place.index
+    if index is None:
+        # With no index, an offset that is misaligned or past the end is a mistake, and no limit of a field.
+        if not 0 <= place.offset < emit.target.getFileSize(place.file) or place.offset % (
+            emit.insn.type.size or 1
+        ):
+            return False
+        index = emit(Op.MOV, _U32, place.offset)
+    elif place.offset and index.count <= 2 and index.file in (DataFile.GPR, DataFile.ADDRESS):
+        index = emit(Op.ADD, BIT_TYPES[4 * index.count], index, Immediate(place.offset), file=index.file)
+    else:
+        return False
+    return emit.keep_with(0, attrs.evolve(place, index=index, offset=0))
+
+
+def words_of(emit: Sequence, value: Operand, count: int) -> list[Operand]:
+    """The words of a source, the lowest first, each with its modifiers. Missing words are zero."""
+    plain = value.with_modifiers(PLAIN)
+    words: list[Operand]
+    if (bits := emit.constant(plain)) is not None:
+        words = [Immediate.from_bits(bits >> 32 * n & 0xFFFFFFFF) for n in range(count)]
+    elif isinstance(plain, Memory):
+        words = [attrs.evolve(plain, offset=plain.offset + 4 * n) for n in range(count)]
+    elif isinstance(plain, Register) and plain.count > 1:
+        words = [emit.fresh(_U32) for _ in range(plain.count)]
+        emit.add(Op.SPLIT, BIT_TYPES[4 * plain.count], words, plain)
+    else:
+        words = [plain]
+    return [word.with_modifiers(value.modifiers) for word in (words + [Immediate(0)] * count)[:count]]
+
+
+def split_access(emit: Sequence) -> bool:
+    """Load or store a word at a time."""
+    insn, count = emit.insn, emit.insn.type.size // 4
+    if insn.op not in (Op.LOAD, Op.VFETCH, Op.STORE, Op.EXPORT) or count < 2 or shape_of(insn).subop_number:
+        return False
+    loads = insn.op in (Op.LOAD, Op.VFETCH)
+    data = insn.results if loads else insn.sources[1:]
+    sizes = [part.count if isinstance(part, Register) else count // len(data) for part in data]
+    if sum(sizes) != count or not insn.sources or not isinstance(insn.sources[0], Memory):
+        return False
+    places = iter(words_of(emit, insn.sources[0], count))
+    fields = {"subops": insn.subops, **emit.guard}
+    if not loads:
+        for word in [
+            word for part, size in zip(data, sizes, strict=True) for word in words_of(emit, part, size)
+        ]:
+            emit.add(insn.op, _U32, [], next(places), word, **fields)
+        return True
+    # Every word is read before any result is written, since one may be the index.
+    parts = [[emit(insn.op, _U32, next(places), **fields) for _ in range(size)] for size in sizes]
+    for result, words in zip(data, parts, strict=True):
+        type = BIT_TYPES[4 * len(words)]
+        emit.add(
+            Op.MOV, type, [result], emit(Op.MERGE, type, *words) if words[1:] else words[0], **emit.guard
+        )
+    return True
+
+
+def isolate_sources(emit: Sequence) -> bool:
+    """A sequence may read a source twice, unguarded or as plain bits. Take out one that forbids that."""
+    shape = shape_of(emit.insn)
+    for slot, (source, role) in enumerate(zip(emit.insn.sources, shape.source_roles, strict=True)):
+        if not isinstance(source, Register) and not is_constant(source):
+            return load_before(emit, slot)
+        as_bits = role is Role.CHOICE or not shape.slot_type(slot).is_float
+        if source.modifiers and as_bits and role is not Role.PREDICATE:
+            return modify_before(emit, slot)
+    return False
+
+
+def expand(emit: Sequence) -> bool:
+    insn = emit.insn
+    sequence = expansion(insn) if len(insn.sources) == len(emit.target.getOpInfo(insn.op).sources) else None
+    return sequence is not None and (isolate_sources(emit) or emit.give(sequence(emit, *insn.sources)))

@@ -1,0 +1,135 @@
+"""Replacing instructions by sequences that use new virtual registers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from itertools import count
+from typing import Any
+
+import attrs
+
+from ..analysis.defuse import DefUse, declared_registers
+from ..ir import Immediate, Instruction, Operand, Program, Register
+from ..ir.instruction import with_control
+from ..ir.walk import uses
+from ..targets.target import Target
+from ..vocabulary import DataFile, DataType, Op
+from .legality import Legality
+
+
+class Rewriter:
+    """One walk over a program. `position` is that of the instruction that is being replaced."""
+
+    def __init__(self, program: Program, target: Target) -> None:
+        self.program, self.target, self.legality = program, target, Legality(target, program.stage)
+        self.position = 0
+        self.prologue: list[Instruction] = []
+
+    @cached_property
+    def next_number(self) -> int:
+        named = [use.register for insn in self.program.instructions for use in uses(insn)]
+        named += declared_registers(self.program, "in") + declared_registers(self.program, "out")
+        return 1 + max([register.number for register in named], default=-1)
+
+    @cached_property
+    def _code(self) -> DefUse:
+        return DefUse(self.program)
+
+    def definition(self, operand: Operand) -> Instruction | None:
+        """The only instruction that gives a register its value here, if its sources still have theirs."""
+        position = None if operand.modifiers else self._code.definition(operand, self.position)
+        if position is None:
+            return None
+        insn = self._code.live[position]
+        return insn if all(self._code.is_settled(source, position) for source in insn.sources) else None
+
+    def run(self, replace: Callable[[Instruction], list[Instruction]]) -> Program:
+        """The program itself if nothing changes. Else it loses its control codes, which no longer fit."""
+        positions, changed, bodies = count(), False, []
+        for block in self.program.blocks:
+            body = []
+            for insn in block.instructions:
+                self.position = next(positions)
+                sequence = replace(insn)
+                changed |= len(sequence) != 1 or sequence[0] is not insn
+                body += sequence
+            bodies.append(body)
+        if not changed:
+            return self.program
+        bodies[0][:0] = self.prologue
+        return self.program.with_instructions(
+            [with_control(insn, None) if insn.control else insn for insn in body] for body in bodies
+        )
+
+
+class Sequence:
+    """What is to replace one instruction. Call it to add an instruction that defines a new register."""
+
+    def __init__(self, rewriter: Rewriter, insn: Instruction) -> None:
+        self.rewriter, self.insn, self.target = rewriter, insn, rewriter.target
+        self.instructions: list[Instruction] = []
+        self.kept = insn
+        self.guard: dict[str, Any] = {"guard": insn.guard, "guard_condition": insn.guard_condition}
+        self._next_number = rewriter.next_number
+
+    def __call__(self, op: Op, type: DataType, *sources: Operand | int, **fields: Any) -> Register:
+        result = self.fresh(type, fields.pop("file", DataFile.GPR))
+        self.add(op, type, [result], *sources, **fields)
+        return result
+
+    def add(self, op: Op, type: DataType, results: Any, *sources: Operand | int, **fields: Any) -> None:
+        """An integer among the sources stands for its low 32 bits."""
+        operands = [Immediate.from_bits(s % (1 << 32)) if isinstance(s, int) else s for s in sources]
+        self.instructions.append(
+            Instruction(op, type, results, operands, location=self.insn.location, **fields)
+        )
+
+    def keep(self, **changes: Any) -> bool:
+        """Add the instruction that is being replaced, with changes."""
+        self.kept = attrs.evolve(self.insn, **changes)
+        self.instructions.append(self.kept)
+        return True
+
+    def keep_with(self, slot: int, source: Operand) -> bool:
+        return self.keep(sources=self.insn.with_source(slot, source).sources)
+
+    def give(self, value: Operand | int) -> bool:
+        """End by giving a value to the result, under the guard and with the saturation that there were."""
+        insn, last = self.insn, self.instructions[-1] if self.instructions else None
+        usable = last and last.results == (value,) and not last.guard and last.op is not Op.MERGE
+        if not last or not usable or (insn.saturate and last.type is not insn.type):
+            self(Op.MOV, insn.type, value)
+        self.instructions[-1] = attrs.evolve(
+            self.instructions[-1], results=insn.results, saturate=insn.saturate, **self.guard
+        )
+        return True
+
+    def fresh(self, type: DataType, file: DataFile = DataFile.GPR) -> Register:
+        self._next_number += 1
+        is_half = file is DataFile.GPR and type.size == 2 == 1 << self.target.getFileUnit(file)
+        count = max(type.size // 4, 1)
+        return Register(self._next_number - 1, file, virtual=True, count=count, half="s" if is_half else "")
+
+    def constant(self, operand: Operand) -> int | None:
+        """The bits of an immediate, or of a register that only ever holds one."""
+        insn = self.insn
+        if (move := self.rewriter.definition(operand)) and move.op is Op.MOV and len(move.sources) == 1:
+            if move.type.size != insn.source_type.size or move.subops or move.saturate:
+                return None
+            insn, operand = move, move.sources[0]
+        return (
+            operand.bits(insn.source_type) if type(operand) is Immediate and not operand.modifiers else None
+        )
+
+    def commit(self) -> list[Instruction]:
+        """The instructions, with any join or exit flag in its place. Their registers are now taken."""
+        self.rewriter.next_number, insn, sequence = self._next_number, self.insn, self.instructions
+        if not (insn.join or insn.exit):
+            return sequence
+        last = len(sequence) - 1
+        joins = 0 if self.target.joinAnterior else last
+        return [
+            attrs.evolve(new, join=insn.join and n == joins, exit=insn.exit and n == last)
+            for n, new in enumerate(sequence)
+        ]
