@@ -11,6 +11,7 @@ import struct
 import subprocess
 import tempfile
 from pathlib import Path
+from statistics import mean
 from time import process_time
 
 from workload import REAL, rows
@@ -21,6 +22,7 @@ from nvtarget.sass.kernel import disassemble
 
 SAMPLE = Path(__file__).resolve().parents[1] / "tests" / "sample" / "sass-instructions.jsonl"
 CONTROL_WORD = 0x7F1 | 0x7F1 << 21 | 0x7F1 << 42
+KERNEL_LENGTH = 1500
 LIMIT = 300
 
 
@@ -30,14 +32,12 @@ class Empty:
 
 
 def empty_call():
-    """Seconds, as the best of five."""
-    empty, items, times = Empty(), [object()] * 200_000, []
-    for _ in range(5):
-        start = process_time()
-        for item in items:
-            empty.one(item)
-        times.append(process_time() - start)
-    return min(times) / len(items)
+    """Seconds for one."""
+    empty, items = Empty(), [object()] * 100_000
+    start = process_time()
+    for item in items:
+        empty.one(item)
+    return (process_time() - start) / len(items)
 
 
 def distinct_words():
@@ -68,19 +68,26 @@ def nvdisasm_seconds(code):
 
 def main():
     words, target = distinct_words(), get_target("sm_61")
-    code, unit = code_of(words), empty_call()
-
     start = process_time()
     least = code_of([assemble("NOP")[0]] * 3)
     print(f"load the instruction set: {1000 * (process_time() - start):.0f} ms")
 
-    start = process_time()
-    texts = [insn.text for insn in disassemble(code, target).instructions]
-    calls = (process_time() - start) / len(texts) / unit
-    print(f"disassemble {len(texts):,} distinct words: {calls:.0f} calls each (limit {LIMIT})")
+    # A word is new only once, so there is no best of several. In turns, a busy moment hits both alike.
+    seconds, units = 0.0, []
+    for first in range(0, len(words), KERNEL_LENGTH):
+        code = code_of(words[first : first + KERNEL_LENGTH])
+        units.append(empty_call())
+        start = process_time()
+        texts = [insn.text for insn in disassemble(code, target).instructions]
+        seconds += process_time() - start
+        assert all(texts)
+    unit = mean(units)
+    print(
+        f"disassemble {len(words):,} distinct words: {seconds / len(words) / unit:.0f} calls each (limit {LIMIT})"
+    )
 
     if shutil.which("nvdisasm"):
-        whole, start_up = nvdisasm_seconds(code), nvdisasm_seconds(least)
+        whole, start_up = nvdisasm_seconds(code_of(words)), nvdisasm_seconds(least)
         calls, net = (seconds / len(words) / unit for seconds in (whole, whole - start_up))
         print(f"nvdisasm on the same words: {calls:.0f} calls each, or {net:.0f} without its start-up")
 
