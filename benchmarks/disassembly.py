@@ -82,9 +82,8 @@ def main():
         seconds += process_time() - start
         assert all(texts)
     unit = mean(units)
-    print(
-        f"disassemble {len(words):,} distinct words: {seconds / len(words) / unit:.0f} calls each (limit {LIMIT})"
-    )
+    calls = seconds / len(words) / unit
+    print(f"disassemble {len(words):,} distinct words: {calls:.0f} calls each (limit {LIMIT})")
 
     if shutil.which("nvdisasm"):
         whole, start_up = nvdisasm_seconds(code_of(words)), nvdisasm_seconds(least)
