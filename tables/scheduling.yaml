@@ -1,12 +1,73 @@
-# What the control codes of Maxwell and Pascal must provide. Each number is the safer of Mesa's and of the
-# least that NVIDIA's assembler, ptxas 12.9, was seen to leave. None was measured on a GPU.
+# What the control codes of Maxwell and Pascal must provide. The distances are the least that NVIDIA's assembler,
+# ptxas 12.9, was seen to leave; where it showed nothing, they are those of maxas or Mesa. None was measured on a GPU.
+#
+# The IR and machine code ask the same lists. Besides the usual facts, a rule can test:
+#   unit       the answer of the first list or, for a machine instruction, its column in sass.yaml
+#   graphics   whether the code is a graphics shader: any IR, or machine code with IPA, ALD, AST, OUT, PIXLD or KIL
+#   mnemonic   a machine instruction's mnemonic, with or without a modifier, or a modifier alone: BAR, BAR.SYNC, .X
+#   machine    a machine instruction's traits in sass.yaml, and: any, constant, unguarded, push, phased, call_out
+# A machine instruction has no op, class, type or operands, so a test of those never matches it.
 format: 1
 extends: common
 chips: [Maxwell, Pascal]
 
-# --- Distances -----------------------------------------------------------------------------------------
+# Kinds of instruction, each in the IR's words and then in the machine's.
+terms:
+  texture_op:      [{class: texture},                         {machine: texture}]
+  exit_op:         [{op: EXIT},                               {mnemonic: EXIT}]
+  discard_op:      [{op: DISCARD},                            {mnemonic: KIL}]
+  export_op:       [{op: EXPORT},                             {mnemonic: AST}]
+  membar_op:       [{op: MEMBAR},                             {mnemonic: MEMBAR}]
+  cctl_op:         [{op: CCTL},                               {mnemonic: CCTL}]
+  thread_barrier:  [{op: BAR},                                {mnemonic: [BAR, B2R]}]
+  synchronises:    [{op: [BAR, MEMBAR]},                      {mnemonic: [BAR, MEMBAR]}]
+  jump_op:         [{op: [BRA, BREAK, CONT, JOIN, RET]},      {mnemonic: [BRA, JMP, BRX, JMX, CAL, SYNC, BRK, CONT, RET]}]
+  calls_out:       [{op: [CALL, QUADON, QUADPOP, BRKPT]},     {machine: call_out}, {mnemonic: [SAM, RAM, BPT]}]
+  exchanges_lanes: [{op: [QUADOP, SHFL, DFDX, DFDY]},         {machine: lanes}]
+  constant_load:   [{op: LOAD},                               {mnemonic: LDC}]
+  reads_constant:  [{any_src: {file: const}},                 {machine: constant}]
+  has_effect:      [{effect: write},                          {machine: effect}]
+  only_stores:     [{effect: write, result_count: 0},         {machine: effect, mnemonic: {not: [ATOM, ATOMS, SUATOM, OUT]}}]
+  reads_global:    [{any_src: {file: [global, buffer]}}, {effect: volatile}, {machine: volatile}]
+  reads_memory:    [{any_src: {file: [shared, local, output]}}, {machine: [load, texture]}]
+  keeps_its_place: [{effect: control}, {op: [NOP, TEXBAR]},   {machine: fence}, {mnemonic: [NOP, DEPBAR]}]
+  unguarded_sync:
+    - {op: BAR, subop: {not: [arrive, red]}, subop_number: 0, predicated: no}
+    - {op: MEMBAR, predicated: no}
+    - {mnemonic: [BAR.SYNC, MEMBAR], machine: unguarded}
+  wide_type:       [{dtype: [U64, S64, F64]}, {stype: [U64, S64, F64]}]
 
-# Whether barriers, and not stall counts, must cover an instruction.
+# --- Units ---------------------------------------------------------------------------------------------
+
+unit:
+  - {rule: clock,         op: RDSV, src0: {sysval: clock},              then: alu,      why: It becomes CS2R.}
+  - {rule: predicate-cvt, op: CVT, is: predicate_io,                    then: alu,      why: It becomes a comparison or a selection.}
+  - {rule: flow,          class: flow,                                  then: control,  why: It steers the warp.}
+  - {rule: warp-state,    op: [QUADON, QUADPOP, MEMBAR],                then: control,  why: "It becomes SAM, RAM or MEMBAR."}
+  - {rule: shared-memory, op: [LOAD, STORE, ATOM], src0: {file: shared}, then: shared,  why: "It becomes LDS, STS or ATOMS."}
+  - {rule: exchange,      op: [SHFL, BAR],                              then: shared,   why: It goes the way of shared memory.}
+  - {rule: local-memory,  op: [LOAD, STORE], src0: {file: local},       then: memory,   why: It becomes LDL or STL.}
+  - {rule: constant-load, op: LOAD, src0: {file: const},                then: move,     why: It becomes LDC.}
+  - {rule: global-load,   op: LOAD, src0: {file: [global, buffer]},     then: generic,  why: It becomes LD.}
+  - {rule: global-store,  op: STORE, src0: {file: [global, buffer]},    then: move,     why: It becomes ST.}
+  - {rule: sysval,        op: RDSV,                                     then: move,     why: It becomes S2R.}
+  - rule: graphics-io
+    op: [LOAD, STORE, LINTERP, PINTERP, VFETCH, EXPORT, AFETCH, PFETCH, EMIT, RESTART, PIXLD, TXLQ, SUREDB, SUREDP]
+    then: other
+    why: ptxas never writes its machine instruction, so no order or late read is known for it.
+  - {rule: memory,        class: [atomic, surface, texture],            then: memory,   why: It goes through the texture cache.}
+  - {rule: cctl,          op: CCTL,                                     then: memory,   why: It acts on the texture cache.}
+  - {rule: double-math,   op: [ADD, SUB, MUL, MAD, FMA], dtype: F64,    then: double,   why: "It becomes DADD, DMUL or DFMA."}
+  - {rule: reciprocal,    op: [RCP, RSQ],                               then: sfu,      why: "It becomes MUFU, for a double too."}
+  - {rule: double,        is: double,                                   then: wide,     why: It compares or converts a double.}
+  - {rule: wide-convert,  class: convert, is: wide_type,                then: wide,     why: It converts a 64-bit value.}
+  - {rule: convert,       class: convert,                               then: sfu,      why: "It becomes F2F, F2I, I2F or I2I."}
+  - {rule: function,      op: [SQRT, LG2, EX2, SIN, COS, BFIND, POPCNT], then: sfu,     why: "It becomes MUFU, FLO or POPC."}
+  - {rule: int-mul,       op: [MUL, MAD, FMA], is: integer,             then: multiply, why: It becomes IMUL or IMAD.}
+  - {rule: madsp,         op: MADSP,                                    then: multiply, why: It becomes IMADSP.}
+  - {rule: alu,                                                         then: alu,      why: It runs in the arithmetic pipeline.}
+
+# Whether barriers, and not stall counts, must cover an instruction. `barrier` is what isBarrierRequired says.
 variable_latency:
   - rule: barrier-required
     barrier: yes
@@ -21,9 +82,35 @@ variable_latency:
     is: integer
     then: yes
     why: An integer fma becomes the same machine instruction as mad.
+  - rule: queued-op
+    op: [BAR, MADSP]
+    then: yes
+    why: Mesa sets no barrier on this op, but it queues for a unit and reads its registers late.
+  - rule: variable-unit
+    machine: any
+    unit: {not: [alu, control]}
+    then: yes
+    why: The instruction takes no fixed time, so only a wait for a barrier shows that it is done.
   - rule: fixed
     then: no
     why: The op takes a fixed time.
+
+# The members of a queue finish in order. So a wait for one covers those before it, and a later one may overwrite
+# their registers.
+queue:
+  - {rule: memory,     unit: [memory, generic],               then: memory,    why: ptxas waits for the last of several loads only.}
+  - {rule: own-queue,  unit: [wide, sfu, multiply, shared],   then: same,      why: ptxas relies on the order of this unit's results.}
+  - {rule: no-queue,                                          then: none,      why: Nothing shows that this unit keeps an order.}
+
+# Cycles after its issue at which an instruction reads a register of `file`.
+late_read:
+  - {rule: at-once,     file: {not: gpr},          then: 0, why: Predicates and the carry are read at issue.}
+  - {rule: pascal-wide, unit: wide, chip: Pascal,  then: 0, why: On Pascal ptxas treats this unit like the double one.}
+  - {rule: slow-queue,  unit: [sfu, memory],       then: 4, why: ptxas leaves only 2 cycles before this unit reads a result.}
+  - {rule: quick-queue, unit: [wide, multiply, generic, shared, move], then: 2, why: ptxas leaves only 4 cycles before this unit reads a result.}
+  - {rule: at-issue,                               then: 0, why: The unit reads its registers as it issues.}
+
+# --- Distances -----------------------------------------------------------------------------------------
 
 # Cycles until a result in `file` is ready, for an instruction of fixed latency.
 result_delay:
@@ -39,6 +126,13 @@ result_delay:
     op: [QUADON, QUADPOP]
     then: 6
     why: Their latency is a stall after them, and does not delay a result.
+  - rule: no-estimate
+    op: {not: [ADD, SUB, MUL, MAD, FMA, XMAD, MIN, MAX, MOV, AND, OR, XOR, NOT, SHL, SHR, SHLADD, EXTBF, INSBF,
+               sets, SELP, SLCT, PRESIN, PREEX2, QUADOP, VOTE]}
+    unit: [alu, control]
+    latency: 15
+    then: 6
+    why: Mesa has no figure for this op and gives it the longest stall, but it runs in the arithmetic pipeline.
   - rule: slower-than-alu
     latency: 7..
     then: latency
@@ -59,36 +153,60 @@ early_read:
     class: flow
     then: 7
     why: Before a branch that tests the flags ptxas leaves 13 cycles.
+  - rule: carry-test
+    file: flags
+    machine: any
+    mnemonic: {not: .X}
+    then: 7
+    why: The carry reaches an .X in 6 cycles, but before any other use of it ptxas leaves 13.
   - rule: on-time
     then: 0
     why: The instruction reads a register as soon as it is ready.
 
+# Cycles before any instruction may read a result in `file`, however it reads.
+least_distance:
+  - {rule: r2p-carry, mnemonic: R2P, file: flags, then: 13, why: R2P writes the carry as slowly as a predicate.}
+  - {rule: by-reader,                             then: 0,  why: The distance depends on the reader too.}
+
 # Cycles that may remain of a fixed write when a variable one to the same register issues.
 late_write:
-  - {rule: predicate, file: pred, then: 0, why: Nothing shows that a variable write of a predicate is slow enough.}
-  - {rule: register,              then: 6, why: A variable write takes longer than the arithmetic pipeline.}
+  - {rule: predicate, file: pred, then: 13, why: ptxas leaves no space before a variable write of a predicate.}
+  - {rule: register,              then: 6,  why: A variable write takes longer than the arithmetic pipeline.}
 
 least_stall:
   - rule: drain
-    op: [EXIT, BAR, MEMBAR]
+    is: exit_op
+    graphics: yes
     then: 15
-    why: Mesa gives an exit or a barrier the longest stall.
+    why: Mesa gives a shader's exit the longest stall.
   - rule: warp-state
-    op: [CALL, DISCARD, QUADON, QUADPOP, BRKPT]
+    is: discard_op
     then: 13
-    why: Mesa leaves 13 cycles after an op that changes the state of the warp.
-  - rule: jump
-    op: [BRA, BREAK, CONT, JOIN, RET]
+    why: Mesa leaves 13 cycles after a discard.
+  - rule: call-out
+    is: calls_out
     then: 6
-    why: After a jump ptxas never leaves less than 6 cycles.
+    why: ptxas leaves 6 cycles where other code takes over the warp.
+  - rule: jump
+    is: [jump_op, exit_op]
+    then: 5
+    why: After a jump, ptxas and maxas leave at least 5 cycles.
   - rule: join-prefix
     join: yes
-    then: 6
+    then: 5
     why: An instruction that joins threads is a jump too.
+  - rule: synchronise
+    is: synchronises
+    then: 5
+    why: After a barrier, ptxas and maxas leave at least 5 cycles.
   - rule: cctl
-    op: CCTL
+    is: cctl_op
     then: 5
     why: After cctl ptxas never leaves less than 5 cycles.
+  - rule: depbar
+    mnemonic: DEPBAR
+    then: 3
+    why: After DEPBAR ptxas never leaves less than 3 cycles.
   - rule: next-cycle
     then: 1
     why: The next instruction can issue in the next cycle.
@@ -96,35 +214,119 @@ least_stall:
 barrier_delay:
   - {rule: barrier-delay, then: 2, why: A wait misses a barrier that was set less than 2 cycles before.}
 
+# A long code does not mean what it says. It has a stall this long without Y, or stall 0 with Y.
 long_stall:
   - {rule: long-stall, then: 12, why: NVIDIA's assembler trusts a stall this long only if it yields.}
+# What a long code counts for, in the cycle count and at least in a distance.
 long_stall_without_yield:
   - {rule: short-count, then: 6, why: This is the least that ptxas values such a stall at.}
+# The long codes that count for more in a distance.
+long_stall_distance:
+  - {rule: stall-14,         stall: 14,                 then: 8,  why: ptxas values this code at 8 cycles.}
+  - {rule: texture-stall-15, stall: 15, is: texture_op, then: 15, why: On a texture ptxas values this code in full.}
+  - {rule: stall-15,         stall: 15,                 then: 12, why: ptxas values this code at 12 cycles.}
+  - {rule: no-more,                                     then: 0,  why: ptxas values this code at no more than the least.}
 
-may_follow_stall_0:
-  - {rule: texture-pair, class: texture, then: no, why: Dual issue into a texture op is seldom seen from ptxas.}
-  - {rule: pair, then: yes, why: Stall 0 issues the next instruction in the same cycle.}
+# --- Barriers ------------------------------------------------------------------------------------------
 
-# --- Exceptions ----------------------------------------------------------------------------------------
+# `variable` is the answer of variable_latency, and `index` the barrier's number.
+may_set_barrier:
+  - {rule: no-barrier-6,  index: 6..,    then: no,  why: "There are six barriers, numbered from 0."}
+  - {rule: variable,      variable: yes, then: yes, why: Only a barrier shows when the instruction is done.}
+  - {rule: membar,        is: membar_op, then: yes, why: NVIDIA's disassembler accepts a barrier on MEMBAR.}
+  - {rule: fixed-barrier,                then: no,  why: NVIDIA's disassembler refuses a barrier on an instruction of fixed latency.}
+
+# Whether a wait for its write barrier shows that it is done, and so are those before it in its queue.
+write_barrier_holds:
+  - {rule: store,  is: only_stores, then: no,  why: "A store has no result, and ptxas never relies on its write barrier."}
+  - {rule: result,                  then: yes, why: "The barrier is released with the result, even one that goes to RZ."}
+
+# The queue whose members have all read their sources once this instruction has issued.
+drains_queue:
+  - {rule: synchronise, is: unguarded_sync, then: shared, why: ptxas overwrites the sources of a shared store after it.}
+  - {rule: no-drain,                        then: none,   why: Only a wait shows that sources have been read.}
 
 # Opposite guards do not keep these apart from an earlier write.
 reads_other_lanes:
-  - {rule: lane-exchange, op: [QUADOP, SHFL], then: yes, why: The op reads the registers of other threads.}
-  - {rule: derivatives,   class: texture,     then: yes, why: A texture op reads the coordinates of its whole quad.}
-  - {rule: own-lane,                          then: no,  why: Each thread reads only its own registers.}
+  - {rule: lane-exchange, is: exchanges_lanes,           then: yes, why: The op reads the registers of other threads.}
+  - {rule: derivatives,   is: texture_op, graphics: yes, then: yes, why: A texture op reads the coordinates of its whole quad.}
+  - {rule: own-lane,                                     then: no,  why: Each thread reads only its own registers.}
 
-# An exit must wait until these have read their sources.
+# An exit from graphics code must wait until these have read their sources.
 outlives_exit:
-  - {rule: export, op: EXPORT, then: yes, why: An exit frees the registers that an export has yet to read.}
-  - {rule: done,               then: no,  why: An exit need not wait for these sources to be read.}
+  - {rule: export, is: export_op, then: yes, why: An exit frees the registers that an export has yet to read.}
+  - {rule: done,                  then: no,  why: An exit need not wait for these sources to be read.}
 
 callee_waits:
   - {rule: waiting-builtin, builtin: [0, 1, 3], then: yes, why: These routines of Mesa begin by waiting for every barrier.}
   - {rule: unknown-callee,                      then: no,  why: The callee may use any register at once.}
 
+# --- Dual issue and reuse ------------------------------------------------------------------------------
+
+# Stall 0 without Y issues the next instruction in the same cycle: one of place 1, and then one of place 2.
+pair_place:
+  - {rule: arithmetic,  unit: [alu, half, double], then: 1, why: ptxas puts this unit only first in a dual issue.}
+  - {rule: pascal-wide, unit: wide, chip: Pascal,  then: 1, why: On Pascal ptxas treats this unit like the double one.}
+  - {rule: second,                                 then: 2, why: ptxas puts this unit only second in a dual issue.}
+
+# Only one instruction of a pair may use it.
+constant_port:
+  - {rule: constant-load, is: constant_load,  then: no,  why: LDC reaches the constants by a way of its own.}
+  - {rule: one-constant,  is: reads_constant, then: yes, why: ptxas never pairs two instructions that read a constant bank.}
+  - {rule: no-constant,                       then: no,  why: The instruction reads no constant bank.}
+
+# A no is a warning: the code is known to run.
+may_follow_stall_0:
+  - rule: texture-pair
+    is: texture_op
+    then: no
+    why: ptxas does this, but a Tegra X1 user reports that the texture's barrier then fails under load.
+  - rule: pair
+    then: yes
+    why: Stall 0 issues the next instruction in the same cycle.
+
+# What becomes of the registers in the reuse slots of an instruction of place 1.
+#   used     a schedule may flag them
+#   checked  they count for hazards, but a schedule leaves them alone
+#   packed   as checked, with the second source in slot B
+reuse_slots:
+  - rule: two-sources
+    mnemonic: [DADD, FSWZADD]
+    then: packed
+    why: The rule of reuse was checked against ptxas with the second source in B, though nvdisasm prints its flag as C's.
+  - {rule: plain-alu, unit: alu, mnemonic: {not: [R2P, P2R]}, then: used,    why: ptxas reuses these sources all the time.}
+  - {rule: unproven,                                          then: checked, why: Too little is known to rely on the cache here.}
+
+reuse_goes_stale:
+  - {rule: reuse, then: yes, why: "ptxas never writes a flagged register before its slot's next use, so the cache seems not to see writes."}
+
+# --- Warnings ------------------------------------------------------------------------------------------
+
+unscheduled_code:
+  - {rule: unscheduled, then: 0x7e0, why: "By Mesa's account, the chip waits for everything in a program with only this code."}
+
+# The cycles that must pass before this instruction: from the start, and from the end of the stall of each that
+# `starts_quiet_time`.
+quiet_time:
+  - rule: quiet-time
+    is: [thread_barrier, exit_op]
+    graphics: no
+    then: 49
+    why: ptxas always pads this with NOPs, for a reason that we do not know. Mesa and maxas do not.
+  - {rule: any-time, then: 0, why: ptxas leaves no quiet time before this instruction.}
+
+starts_quiet_time:
+  - {rule: thread-barrier, is: thread_barrier, graphics: no, then: yes, why: ptxas counts its 49 cycles from here.}
+  - {rule: no-quiet-time,                                    then: no,  why: ptxas leaves no quiet time after this instruction.}
+
 # --- Reordering ----------------------------------------------------------------------------------------
-# Nothing moves past a fence. An effect keeps its order with effects and reads, and a volatile read with
-# other volatile reads as well.
+#   fence     nothing moves past it
+#   effect    it keeps its order with effects and with every kind of read
+#   read      it keeps its order with effects
+#   volatile  a read that also keeps its order with other volatile ones
+#   phased    a read that also keeps its order with other phased ones
+#   push      it keeps its order with other pushes
+#   free      only its registers hold it
 
 ordering:
   - rule: flow
@@ -132,7 +334,7 @@ ordering:
     then: fence
     why: The op decides which threads run what follows.
   - rule: control
-    op: [QUADON, QUADPOP, BAR, MEMBAR, NOP]
+    is: keeps_its_place
     then: fence
     why: The op is there for its place in the program.
   - rule: join-prefix
@@ -143,20 +345,28 @@ ordering:
     any_src: {sysval: clock}
     then: fence
     why: A read of the clock times what stands around it.
+  - rule: stack-push
+    machine: push
+    then: push
+    why: Pushes make the warp's stack in the order in which they run.
   - rule: effect
-    op: [STORE, EXPORT, ATOM, CCTL, EMIT, RESTART, SUSTB, SUSTP, SUREDB, SUREDP]
+    is: has_effect
     then: effect
-    why: The op changes memory or the stream of vertices.
+    why: The op changes memory, a lock or the stream of vertices.
   - rule: global-read
-    any_src: {file: [global, buffer]}
+    is: reads_global
     then: volatile
-    why: A dump does not show which reads of global memory are volatile.
+    why: The code does not show which reads of global memory are volatile.
   - rule: surface-read
     op: [SULDB, SULDP]
     then: volatile
     why: A dump does not show which reads of a surface are volatile.
+  - rule: texture-phase
+    machine: phased
+    then: phased
+    why: The marks .T and .P group a texture with those before it.
   - rule: memory-read
-    any_src: {file: [shared, local, output]}
+    is: reads_memory
     then: read
     why: The op reads memory that the shader can write.
   - rule: texture-read
@@ -175,23 +385,8 @@ read_release:
   - {rule: sources-read, then: 10, why: A queued instruction has read its sources after about 10 cycles.}
 
 write_release:
-  - rule: memory
-    class: [load, store, atomic, texture, surface]
-    then: 32
-    why: The data comes from a cache.
-  - rule: data-moving
-    op: [LINTERP, PINTERP, CCTL, EMIT, RESTART, AFETCH, PFETCH, PIXLD, SHFL, RDSV]
-    then: 32
-    why: The data comes from outside the core.
-  - rule: double
-    is: double
-    then: 48
-    why: The double-precision unit is slow and shared.
-  - rule: int-mul
-    op: [MUL, MAD, FMA]
-    is: integer
-    then: 86
-    why: A full integer multiply is the slowest arithmetic.
-  - rule: special-function
-    then: 15
-    why: The result comes from the special function or conversion unit.
+  - {rule: memory,           unit: [memory, generic],     then: 32, why: The data comes from a cache.}
+  - {rule: data-moving,      unit: [shared, move, other], then: 32, why: The data comes from outside the core.}
+  - {rule: double,           unit: [double, wide],        then: 48, why: The double-precision unit is slow and shared.}
+  - {rule: int-mul,          unit: multiply,              then: 86, why: A full integer multiply is the slowest arithmetic.}
+  - {rule: special-function,                              then: 15, why: "The result comes from the special function, conversion or half-precision unit."}

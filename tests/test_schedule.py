@@ -5,9 +5,11 @@ from statistics import geometric_mean
 
 import attrs
 import pytest
+from dependence_checker import assert_same_meaning
 from hypothesis import given
 from hypothesis import strategies as st
 from recorded import ROOT, needs_reference, rows
+from snippets import GM204, recorded_kernel, snippet
 
 from nvtarget import (
     NvtargetError,
@@ -19,47 +21,23 @@ from nvtarget import (
     parse_program,
     schedule,
 )
+from nvtarget.scheduler.dependences import dependence_graph
+from nvtarget.scheduler.from_ir import ProgramListing
+from nvtarget.scheduler.ordering import list_schedule
 
-GM204 = get_target("gm204")
 SLOW = ROOT / "tests" / "cases" / "slow.yaml"
 
-# The rules of reordering, written again from their specification, and on the text of instructions.
-FLOW = "bra|call|ret|cont|break|preret|precont|prebreak|brkpt|joinat|join"
-FENCE = rf"\b({FLOW}|exit|discard|quadon|quadpop|bar|membar|nop|CLOCK)\b"
-EFFECT = r"\b(st|export|atom|cctl|emit|restart|sust.|sured.)\b"
-READ = r"\b([gslob]\[|suld|tex(?!bar))"
-VOLATILE = r"\b([gb]\[|suld)"
 
-
-def traits(insn):
-    found = [bool(re.search(pattern, str(insn))) for pattern in (FENCE, EFFECT, READ, VOLATILE)]
-    reads, writes = (
-        {str(r) for r in registers} - {"$r255", "$p7"} for registers in (insn.reads, insn.writes)
-    )
-    return *found, reads | writes, writes
-
-
-def ordered(a, b):
-    fence, effect, read, volatile, touched, written = zip(a, b, strict=True)
-    if any(fence) or all(volatile) or (any(effect) and all(map(max, effect, read))):
-        return True
-    return bool(written[0] & touched[1] or written[1] & touched[0])
-
-
-def assert_faithful(program, scheduled, target):
+def assert_good(code, scheduled, target):
     assert find_hazards(scheduled, target) == []
-    for old, new in zip(program.blocks, scheduled.blocks, strict=True):
-        assert (old.label, old.edges) == (new.label, new.edges)
-        assert all(i.control.yields and i.control.stall and not i.control.reuse for i in new.instructions)
-        originals = {insn.location: attrs.evolve(insn, control=None) for insn in old.instructions}
-        moved = [i for i in new.instructions if attrs.evolve(i, control=None) == originals[i.location]]
-        assert sorted({insn.location for insn in moved}) == list(originals)
-        assert target is not GM204 or len(new.instructions) == len(old.instructions)
-        before = []
-        for insn in moved:
-            line, own = insn.location.line, traits(insn)
-            assert not any(ordered(other, own) for other_line, other in before if other_line > line), insn
-            before.append((line, own))
+    assert_same_meaning(code, scheduled)
+    for insn in scheduled.instructions:
+        is_long = insn.control.stall == 0 if insn.control.yields else insn.control.stall >= 12
+        assert not is_long or (re.match(r"NOP|BRA", str(insn)) and insn.control.bits == 0x7E0)
+
+
+def filled(draw, form, holes):
+    return re.sub(r"(?<!\.)\b[RDQPL]\b", lambda hole: draw(holes[hole[0]]), form)
 
 
 def registers(step):
@@ -76,17 +54,18 @@ HOLES = {
 FORMS = [
     *["add f32 R R R", "mov u32 R R", "brev u32 R R", "set u8 P lt u32 R R", "selp u32 R R R P"] * 2,
     *["add u32 { R $c0 } R R", "add u32 R R R $c0", "max u32 R R R $c0", "quadop f32 R R R"],
-    *[
-        "ld u32 R c0[R+0x0]",
-        "ld b128 Q g[D+0x0]",
-        "ld lock u32 { R P } s[0x0]",
-        "rcp f32 R R",
-        "mul u32 R R R",
-    ]
-    * 2,
+    *["ld u32 R c0[R+0x0]", "ld b128 Q g[D+0x0]", "ld lock u32 { R P } s[0x0]", "rcp f32 R R"] * 2,
     *["tex 2D $r0 $s0 rgba f32 Q D", "texgrad 2D $r0 $s0 r___ f32 R D R", "add f64 D D D", "fma u32 R R R R"],
     *["st u64 # l[R+0x0] D", "export u32 # o[0x0] R", "atom add u32 R g[D+0x0] R", "cctl iv - # g[D+0x0]"],
-    *["bra L", "bra L", "break", "exit", "call abs BUILTIN:0", "call abs BUILTIN:2", "bar sync u32 # 0 0"],
+    *[
+        "mul u32 R R R",
+        "set u8 P lt f64 D D",
+        "shfl idx u32 R R R R",
+        "mov u32 R c0[0x0]",
+        "bfind u32 R c0[0x0]",
+    ],
+    *["bra L", "cont L", "break", "join", "exit", "call abs BUILTIN:0", "call abs BUILTIN:2"],
+    *["bar sync u32 # 0 0", "membar", "st u32 # s[R+0x0] R"],
     "\n".join(f"ld u32 $r{n} l[R+0x0]" for n in range(12, 21)),
 ]
 
@@ -98,19 +77,89 @@ def programs(draw):
         lines += [f"BB:{block}", f"-> {draw(HOLES['L'])}"]
         for form in draw(st.lists(st.sampled_from(FORMS), max_size=14)):
             guard = draw(st.sampled_from(["", "", "", "$p0 ", "not $p0 ", "$p1 ", "ne $c0 "]))
-            lines.append(guard + re.sub(r"\b[RDQPL]\b", lambda hole: draw(HOLES[hole[0]]), form))
+            lines.append(guard + filled(draw, form, HOLES))
     return parse_program("\n".join([*lines, "exit - #"]))
 
 
-@given(programs(), st.booleans())
-def test_random_programs(program, slow):
+MACHINE_HOLES = {
+    "R": st.sampled_from(["RZ", *[f"R{n}" for n in range(10)]]),
+    "D": st.sampled_from(["R0", "R2", "R4", "R6"]),
+    "Q": st.sampled_from(["R0", "R4", "R8"]),
+    "P": st.sampled_from(["P0", "P1", "PT"]),
+    "L": st.integers(0, 4).map("L{}".format),
+}
+MACHINE_FORMS = [
+    *["FADD R, R, R", "FFMA R, R, R, R", "MOV R, R", "MOV R, c[0x0][0x0]", "ISETP.LT.AND P, PT, R, R, PT"]
+    * 2,
+    *["IADD R.CC, R, R", "IADD.X R, R, R", "R2P CC, R, 0xf", "P2R R, CC, R, 0xf", "R2P PR, R, 0x3"],
+    *[
+        "LDG.128 Q, [R]",
+        "LD R, [R]",
+        "LDS R, [R]",
+        "LDC R, c[0x0][R]",
+        "MUFU.RCP R, R",
+        "POPC R, c[0x0][0x0]",
+    ],
+    *["STG [R], R", "STS.64 [R], D", "ST [R], R", "ATOMS.ADD R, [R], R", "SHFL.IDX P, R, R, R, R"],
+    *["DADD D, D, D", "DSETP.LT.AND P, PT, D, D, PT", "IMUL R, R, R", "TEX R, R, 0x0, 1D, 0x1"],
+    *[
+        "TLD.LZ.T R, R, 0x0, 1D, 0x1",
+        "TLD.LZ.P R, R, 0x0, 1D, 0x1",
+        "CS2R R, SR_CLOCKLO",
+        "NOP",
+        "DEPBAR {1}",
+    ],
+    *["BRA L", "BRA CC.EQ, L", "SYNC", "BRK", "CONT", "RET", "EXIT", "BAR.SYNC 0x0", "MEMBAR.CTA"],
+]
+UNGUARDED = ["SSY L", "PBK L", "PCNT L", "CAL L", "JCAL 0x100"]
+
+
+@st.composite
+def kernels(draw):
+    lines = ["AST a[0x4], R0"] if draw(st.booleans()) else []
+    for block in range(5):
+        lines.append(f"L{block}")
+        for form in draw(st.lists(st.sampled_from(MACHINE_FORMS + UNGUARDED), max_size=12)):
+            guard = "" if form in UNGUARDED else draw(st.sampled_from(["", "", "", "@P0 ", "@!P0 ", "@P1 "]))
+            lines.append(guard + filled(draw, form, MACHINE_HOLES))
+    return snippet("; ".join([*lines, "EXIT"]))
+
+
+@given(programs() | kernels(), st.booleans())
+def test_random_code(code, slow):
     target = get_target("gm204", [SLOW]) if slow else GM204
-    fast, kept, safe = (schedule(program, target, **how) for how in ({}, {"reorder": False}, {"safe": True}))
+    fast, kept, safe = (schedule(code, target, **how) for how in ({}, {"reorder": False}, {"safe": True}))
     for scheduled in (fast, kept, safe):
-        assert_faithful(program, scheduled, target)
-    assert count_cycles(fast, target) <= count_cycles(kept, target) <= count_cycles(safe, target)
+        assert_good(code, scheduled, target)
+    assert count_cycles(kept, target) <= count_cycles(safe, target)
+    if hasattr(code, "blocks"):
+        assert count_cycles(fast, target) <= count_cycles(kept, target)
     assert find_hazards(schedule(fast, target), target) == []
 
+
+@given(kernels(), st.booleans())
+def test_a_pinned_kernel_gets_only_new_codes(kernel, safe):
+    roomy = schedule(kernel, GM204)  # It has the nops that its quiet times need.
+    recoded = schedule(attrs.evolve(roomy, pinned=True), GM204, safe=safe)
+    assert [insn.word for insn in recoded.instructions] == [insn.word for insn in roomy.instructions]
+    assert find_hazards(recoded, GM204) == []
+
+
+def test_the_dependence_checker_notices_a_swap():
+    for text in ("mov u32 $r0 0; mov u32 $r1 $r0; exit", "STS [RZ], R0; LDS R1, [RZ]; EXIT"):
+        code = snippet(text)
+        first, second, last = code.instructions
+        swapped = [second, first, last]
+        wrong = (
+            code.with_instructions([swapped])
+            if hasattr(code, "blocks")
+            else attrs.evolve(code, instructions=swapped)
+        )
+        with pytest.raises(AssertionError):
+            assert_same_meaning(code, wrong)
+
+
+TLD = "TLD.LZ{} R2, R3, 0x0, 1D, 0x1"
 
 # Whether the second may go before the first, when that would pay.
 MOVES = [
@@ -118,52 +167,101 @@ MOVES = [
     ("add f32 $r1 $r0 $r2", "ld u32 $r2 l[0x0]", False),
     ("st u32 # l[0x4] $r0", "ld u32 $r2 c0[0x0]", True),
     ("st u32 # l[0x4] $r0", "ld u32 $r2 s[0x0]", False),
+    ("ld u32 $r1 s[$r0+0x0]", "ld u32 $r2 s[0x0]", True),
+    ("ld lock u32 { $r1 $p0 } s[$r0+0x0]", "ld u32 $r2 s[0x0]", False),
+    ("ld (SUBOP:1) u32 { $r1 $p0 } s[$r0+0x0]", "ld u32 $r2 s[0x0]", False),
     ("export u32 # o[0x0] $r0", "tex 1D $r0 $s0 r___ f32 $r2 $r3", False),
     ("ld u32 $r1 l[$r0+0x0]", "ld u32 $r2 g[0x0]", True),
     ("ld u32 $r1 g[$r0+0x0]", "ld u32 $r2 g[0x0]", False),
     ("ld u32 $r1 g[$r0+0x0]", "suldb 1D $r0 $s0 r___ u32 $r2 $r3", False),
-    *[(fence, "ld u32 $r2 l[0x0]", False) for fence in ("joinat BB:9", "nop", "join mov u32 $r1 $r0")],
+    *[
+        (fence, "ld u32 $r2 l[0x0]", False)
+        for fence in ("joinat BB:9", "nop", "membar", "join mov u32 $r1 $r0")
+    ],
     ("rdsv u32 $r1 sv[CLOCK:0]", "ld u32 $r2 l[0x0]", False),
+    ("STS [RZ], R0", "LDC R2, c[0x0][0x0]", True),
+    ("STS [RZ], R0", TLD.format(""), False),
+    ("LDG R1, [R0]", "LDS R2, [RZ]", True),
+    ("LDG R1, [R0]", "LD R2, [RZ]", False),
+    ("TLD.LZ.T R1, R0, 0x0, 1D, 0x1", TLD.format(""), True),
+    ("TLD.LZ.T R1, R0, 0x0, 1D, 0x1", TLD.format(".P"), False),
+    ("SSY L1", "LDG R2, [RZ]", True),
+    ("CS2R R1, SR_CLOCKLO", "LDG R2, [RZ]", False),
 ]
 
 
 @pytest.mark.parametrize(("first", "second", "moves"), MOVES)
 def test_what_may_move(first, second, moves):
-    lines = ["rcp f32 $r0 $r9", first, second, "mul u32 $r4 $r2 $r2", "exit"]
-    order = [
-        insn.location.line
-        for insn in schedule(parse_program("\n".join(lines)), get_target("gm204")).instructions
-    ]
+    in_ir = f"rcp f32 $r0 $r9; {first}; {second}; mul u32 $r4 $r2 $r2; exit"
+    in_machine = f"MUFU.RCP R0, R9; {first}; {second}; IMUL R4, R2, R2; FADD R5, R4, R4; L1; EXIT"
+    scheduled = schedule(snippet(in_machine if first[0].isupper() else in_ir), GM204)
+    order = [insn.location.line for insn in scheduled.instructions if insn.location]
     assert (order.index(3) < order.index(2)) == moves
 
 
-def codes(text, target=GM204, **how):
-    return [str(insn.control) for insn in schedule(parse_program(text), target, **how).instructions]
+def codes(text, **how):
+    return [str(insn.control) for insn in schedule(snippet(text), GM204, **how).instructions]
 
 
 def test_a_snippet_gets_the_least_codes_in_place_of_its_own():
-    text = "ld u32 $r0 l[$r1+0x0]\nadd f32 $r1 $r0 $r0\nmul f32 $r2 $r1 $r1"
-    expected = ["[B------:R-:W0:Y:S02]", "[B0-----:R-:W-:Y:S06]", "[B------:R-:W-:Y:S01]"]
-    assert codes(text) == codes(re.sub(r"(?m)^", "[B012345:R3:W4:-:S15] ", text)) == expected
-    assert codes(text, safe=True) == ["[B012345:R1:W0:Y:S15]", *["[B012345:R-:W-:Y:S15]"] * 2]
+    lines = ["ld u32 $r0 l[$r1+0x0]", "add f32 $r1 $r0 $r0", "mul f32 $r2 $r1 $r1"]
+    bare, coded = ";".join(lines), ";".join(f"s15 n r3 w4 b012345: {line}" for line in lines)
+    assert (
+        codes(bare)
+        == codes(coded)
+        == ["[B------:R-:W0:Y:S02]", "[B0-----:R-:W-:Y:S06]", "[B------:R-:W-:Y:S01]"]
+    )
+    assert codes(bare, safe=True) == ["[B012345:R1:W0:Y:S15]", *["[B012345:R-:W-:Y:S15]"] * 2]
+
+
+def test_dual_issue_but_not_into_a_texture_or_a_branch_target():
+    seconds = ["rcp f32 $r2 $r3", "tex 1D $r0 $s0 r___ f32 $r2 $r3", "BB:1; rcp f32 $r2 $r3; bra BB:1"]
+    stalls = [codes(f"mov u32 $r0 0; {second}", reorder=False)[0][-6:] for second in seconds]
+    assert stalls == ["-:S00]", "Y:S01]", "Y:S01]"]
+
+
+def test_a_queue_needs_no_wait_to_overwrite():
+    assert [codes(f"ld u32 $r0 l[0x0]; ld u32 $r0 {file}[0x0]")[1][2] for file in "ls"] == ["-", "0"]
 
 
 def test_barriers_stay_pending_across_blocks():
-    text = "ld u32 $r0 l[0x0]\n$p0 bra BB:2\nBB:1\nmov u32 $r1 0\nBB:2\nmov u32 $r2 $r0"
+    text = "ld u32 $r0 l[0x0]; $p0 bra BB:2; BB:1; mov u32 $r1 0; BB:2; mov u32 $r2 $r0"
     assert [code[2] for code in codes(text)] == ["-", "-", "-", "0"]
 
 
+def test_a_join_with_no_target_falls_through():
+    assert codes("ld u32 $r0 l[0x0]; join; mov u32 $r2 $r0")[2][2] == "0"
+
+
 def test_twelve_loads_share_six_barriers_for_one_cycle():
-    text = "".join(f"ld u32 $r{n} l[0x0]\n" for n in range(12)) + "".join(
-        f"mov u32 $r{n + 12} $r{n}\n" for n in range(12)
-    )
-    assert count_cycles(schedule(parse_program(text), GM204), GM204) == 32 + 12 + 1
+    lines = [f"ld u32 $r{n} l[0x0]" for n in range(12)] + [f"mov u32 $r{n + 12} $r{n}" for n in range(12)]
+    assert count_cycles(schedule(snippet(";".join(lines)), GM204), GM204) == 32 + 12 + 1
+
+
+def texts(text, **how):
+    return [insn.text for insn in schedule(snippet(text), GM204, **how).instructions]
+
+
+def test_reuse_flags_are_set_afresh():
+    text = "FMUL R2, R0, R1.reuse; FMUL R3, R0, R4; FMUL R0, R0, R4; FMUL R5, R0, R6"
+    expected = ["FMUL R2, R0.reuse, R1", "FMUL R3, R0.reuse, R4.reuse", "FMUL R0, R0, R4", "FMUL R5, R0, R6"]
+    assert texts(text, reorder=False) == expected
+
+
+def test_nops_are_dropped_and_the_quiet_time_padded():
+    assert texts("NOP; DEPBAR {0}; AST a[0x4], R0; NOP; EXIT") == ["AST a[0x4], R0", "EXIT"]
+    assert texts("MOV R0, RZ; EXIT") == ["MOV R0, RZ", "NOP", "NOP", "NOP", "EXIT"]
+
+
+def test_nothing_moves_or_stays_in_flight_at_a_jump_to_an_unknown_place():
+    kernel = snippet("MOV R5, RZ; NOP; LDG R0, [R1]; BRX R4; MOV R2, R0; LDG R3, [R1]; EXIT")
+    scheduled = schedule(kernel, GM204)
+    assert [insn.word for insn in scheduled.instructions] == [insn.word for insn in kernel.instructions]
+    assert scheduled.instructions[2].control.write_barrier in scheduled.instructions[3].control.wait
 
 
 def test_an_overlay_changes_the_schedule_and_a_long_delay_gets_a_nop():
-    scheduled = schedule(
-        parse_program("add f32 $r0 $r1 $r1\nmul f32 $r2 $r0 $r0"), get_target("gm204", [SLOW])
-    )
+    scheduled = schedule(snippet("add f32 $r0 $r1 $r1; mul f32 $r2 $r0 $r0"), get_target("gm204", [SLOW]))
     assert [(i.op, i.control.stall) for i in scheduled.instructions] == [
         (Op.ADD, 15),
         (Op.NOP, 10),
@@ -171,30 +269,84 @@ def test_an_overlay_changes_the_schedule_and_a_long_delay_gets_a_nop():
     ]
 
 
+def test_a_pinned_kernel_with_no_room_for_a_delay_is_refused(overlay):
+    target = get_target(
+        "gm204", [overlay("chips: Maxwell\nedit: {result_delay: [{replace: alu, then: 20, why: A test.}]}")]
+    )
+    with pytest.raises(NvtargetError, match="no nop can be added"):
+        schedule(snippet("MOV R0, RZ; MOV R1, R0", pinned=True), target)
+
+
+def test_an_overlay_changes_what_may_move(overlay):
+    target = get_target(
+        "gm204", [overlay("chips: Maxwell\nedit: {ordering: [{replace: free, then: fence, why: A test.}]}")]
+    )
+    program = snippet("add f32 $r1 $r0 $r0; add f32 $r1 $r1 $r1; ld u32 $r2 l[0x0]; exit")
+    assert [schedule(program, one).instructions[1].op for one in (GM204, target)] == [Op.LOAD, Op.ADD]
+
+
+def test_a_hold_sets_a_step_aside():
+    steps = ProgramListing(
+        snippet("mov u32 $r0 0; mov u32 $r1 0; tex 1D $r0 $s0 r___ f32 $r2 $r3; exit"), GM204
+    ).steps
+    graph, issued = dependence_graph(steps, [0]), []
+
+    def hold(index):
+        return 1 if index == 2 and 1 not in issued else issued.append(index)
+
+    assert (list_schedule(graph), list_schedule(graph, hold), issued) == (
+        [2, 0, 1, 3],
+        [0, 1, 2, 3],
+        [0, 1, 2, 3],
+    )
+
+
 @pytest.mark.parametrize(
-    ("producer", "consumer", "distance"),
+    ("producer", "consumer", "distance", "rule"),
     [
-        ("mov u32 $r1 0", "add f64 $r2d $r0d $r0d", 6),
-        ("mov u32 $r1 0", "mov u32 $r2 $r3", 0),
-        ("mov u32 $r255 0", "mov u32 $r2 $r255", 0),
-        ("set u8 $p0 lt u32 $r0 $r1", "$p0 exit", 13),
-        ("add u32 { $r0 $c0 } $r1 $r2", "min u32 $r3 $r0 $r5 $c0", 13),
-        ("brev u32 $r0 $r1", "mov u32 $r0 0", 10),
-        ("brev u32 $r0 $r1", "ld u32 $r0 l[0x0]", 9),
-        ("ld u32 $r0 l[$r1+0x0]", "mov u32 $r1 0", 2),
+        ("mov u32 $r1 0", "add f64 $r2d $r0d $r0d", 6, "alu"),
+        ("mov u32 $r1 0", "rcp f32 $r0 $r1", 2, "alu"),
+        ("mov u32 $r1 0", "mov u32 $r2 $r3", 0, "independent"),
+        ("mov u32 $r1 0", "mov u32 $r1 $r3", 0, "independent"),
+        ("mov u32 $r255 0", "mov u32 $r2 $r255", 0, "independent"),
+        ("set u8 $p0 lt u32 $r0 $r1", "$p0 exit", 13, "predicate"),
+        ("add u32 { $r0 $c0 } $r1 $r2", "min u32 $r3 $r0 $r5 $c0", 13, "flags-to-minmax"),
+        ("add u32 { $r0 $c0 } $r1 $r2", "min u32 $r3 $r0 $r5", 6, "alu"),
+        ("ld u32 $r0 l[$r1+0x0]", "mov u32 $r1 0", 2, "barrier-delay"),
+        ("ld u32 $r0 l[$r1+0x0]", "mov u32 $r2 $r1", 0, "independent"),
+        ("ld u32 $r0 l[$r1+0x0]", "ld u32 $r0 l[0x0]", 0, "independent"),
+        ("ld u32 $r0 l[$r1+0x0]", "ld u32 $r2 l[$r0+0x0]", 2, "barrier-delay"),
+        ("$p0 ld u32 $r0 l[0x0]", "set u8 $p0 lt u32 $r1 $r1", 0, "independent"),
     ],
 )
-def test_result_delay(producer, consumer, distance):
+def test_result_delay(producer, consumer, distance, rule):
     pair = parse_instruction(producer), parse_instruction(consumer)
-    assert GM204.result_delay(*pair) == GM204.explain("result_delay", *pair).answer == distance
+    verdict = GM204.explain("result_delay", *pair)
+    assert (GM204.result_delay(*pair), GM204.result_delay(*pair), verdict.answer, verdict.rule) == (
+        *[distance] * 3,
+        rule,
+    )
 
 
-def test_least_stall():
-    assert [GM204.least_stall(parse_instruction(text)) for text in ("exit", "bra BB:1", "mov u32 $r0 0")] == [
-        15,
-        6,
-        1,
-    ]
+@pytest.mark.parametrize(
+    ("query", "answers"),
+    [
+        ("least_stall", [15, 1, 1]),
+        ("unit", ["control", "generic", "alu"]),
+        ("is_variable", [False, True, False]),
+        ("ordering", ["fence", "volatile", "free"]),
+        ("read_release", [10, 10, 10]),
+        ("write_release", [15, 32, 15]),
+    ],
+)
+def test_queries(query, answers):
+    instructions = [parse_instruction(text) for text in ("exit", "ld u32 $r0 g[0x0]", "mov u32 $r0 0")]
+    assert [getattr(GM204, query)(insn) for insn in instructions * 2] == answers * 2
+    assert [GM204.explain(query, insn).answer for insn in instructions] == answers
+    with pytest.raises(NvtargetError, match="must be of type Instruction"):
+        getattr(GM204, query)("exit")
+    with pytest.raises(NvtargetError, match="begin with Maxwell"):
+        get_target("gk104").explain(query, instructions[0])
 
 
 @pytest.mark.parametrize(
@@ -202,13 +354,19 @@ def test_least_stall():
     [
         ("mov u32 %r0 0", "gm204", "virtual register"),
         ("mov u32 $r999999999 0", "gm204", "does not exist"),
+        ("mov u32 $r0 0; $p9 exit", "gm204", "p9 does not exist"),
+        ("ld u64 $r0 c0[0x0]; mov u32 $r2 $r1", "gm204", "no schedule can be trusted"),
+        ("tex 2D $r0 $s0 rgba f32 $r0 $r4d", "gm204", "no schedule can be trusted"),
+        ("mad f32 $r0 $r1", "gm204", "no schedule can be trusted"),
         ("mov u32 $r0 0", "gk104", "begin with Maxwell"),
-        ("[B------:R-:W-:Y:S01] nop\nnop", "gm204", "has no control code"),
+        ("s1: nop; nop", "gm204", "has no control code"),
+        ("MOV R0, RZ; .word 0x0; EXIT", "gm204", "no known instruction"),
+        ("BRA 0x1000; EXIT", "gm204", "has no instruction"),
     ],
 )
 def test_bad_input(text, chip, message):
     with pytest.raises(NvtargetError, match=message):
-        schedule(parse_program(text), get_target(chip))
+        schedule(snippet(text), get_target(chip))
 
 
 @needs_reference
@@ -216,9 +374,24 @@ def test_real_programs():
     ratios = []
     for row in rows("programs-maxwell"):
         program = parse_program(row["final"])
-        scheduled, kept = schedule(program, GM204), schedule(program, GM204, reorder=False)
-        assert_faithful(program, scheduled, GM204)
-        assert find_hazards(kept, GM204) == [] and count_cycles(scheduled, GM204) <= count_cycles(kept, GM204)
+        scheduled = schedule(program, GM204)
+        assert_good(program, scheduled, GM204)
         if row["name"].startswith("shader-db/"):
             ratios.append(count_cycles(scheduled, GM204) / row["cycles"])
-    assert geometric_mean(ratios) < 0.841  # benchmarks/bound.py shows how little room is left.
+    assert geometric_mean(ratios) <= 0.82
+
+
+@needs_reference
+def test_real_kernels():
+    ratios = []
+    for row in rows("sass-kernels"):
+        kernel = recorded_kernel(row)
+        target = get_target(kernel.chip)
+        scheduled = schedule(kernel, target)
+        assert_good(kernel, scheduled, target)
+        assert find_hazards(schedule(attrs.evolve(kernel, pinned=True), target), target) == []
+        if row["name"].startswith("app/"):
+            cycles = count_cycles(scheduled, target), count_cycles(scheduled, target, memory=200)
+            ratios.append((cycles[0] / row["cycles"], cycles[1] / row["cycles_200"]))
+    quick, slow = map(geometric_mean, zip(*ratios, strict=True))
+    assert quick <= 0.92 and slow <= 0.97

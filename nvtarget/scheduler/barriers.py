@@ -1,150 +1,103 @@
-"""Barriers for steps in their final order: which each one sets, and which it waits for."""
+"""Barriers for steps in their final order: six must do for all that is in flight."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import combinations
+from math import inf
+from operator import attrgetter
 from typing import NamedTuple
 
 from ..ir.control import BARRIERS
-from ..vocabulary import Op
-from .dependences import ANTI, DRAIN, OUTPUT, TRUE, Graph
-from .listing import Listing, Path, Step, settle
+from .dependences import RESULT, SOURCE, Graph
 from .ordering import issue_times
 
 
 class Barriers(NamedTuple):
-    """By position: the barrier that a step sets for its results and for its sources, and its wait mask."""
+    """By position: the barrier that a step sets for its results and for its sources, and its waits."""
 
     write: list[int | None]
     read: list[int | None]
-    wait: list[int]
+    wait: list[frozenset[int]]
 
 
 class _Group:
-    """Results and sources that share a barrier: it is set at `start` and first waited for at `need`."""
+    """Results and sources that share a barrier. It is set at position `start`, and waited for at `need`."""
 
-    def __init__(self, start: int, need: int, release: int, numbers: list[int | None]) -> None:
-        self.start, self.need, self.release = start, need, release
-        self.members = [(numbers, start)]
+    def __init__(self, start: int, need: int, release: int, field: list[int | None]) -> None:
+        self.start = self.last = start
+        self.need, self.release = need, release
+        # Where the barrier's number is to be written.
+        self.members = [(field, start)]
+        self.waited_early = False
 
     def absorb(self, other: _Group) -> None:
-        self.start, self.need = min(self.start, other.start), min(self.need, other.need)
-        self.release = max(self.release, other.release)
+        self.start, self.last = min(self.start, other.start), max(self.last, other.last)
+        self.need, self.release = min(self.need, other.need), max(self.release, other.release)
         if len(self.members) < len(other.members):
             self.members, other.members = other.members, self.members
         self.members += other.members
 
 
-def assign_barriers(listing: Listing, graph: Graph, order: Sequence[int], paths: list[Path]) -> Barriers:
-    steps = [listing.steps[index] for index in order]
-    barriers = Barriers([None] * len(steps), [None] * len(steps), [0] * len(steps))
+def assign_barriers(graph: Graph, order: Sequence[int], positions: Sequence[int]) -> Barriers:
+    """The barriers that steps set, and the waits that are only there to free one."""
+    barriers = Barriers([None] * len(order), [None] * len(order), [frozenset()] * len(order))
     free_from = [0] * BARRIERS
-    for group in sorted(_share(listing, graph, order, barriers), key=lambda group: group.start):
+    for group in sorted(_groups(graph, order, positions, barriers), key=attrgetter("start")):
         # The one that has been free longest is the least likely to be pending on another path.
         number = free_from.index(min(free_from))
-        if free_from[number] == group.start > 0:
-            barriers.wait[group.start] |= 1 << number
         free_from[number] = group.need
-        for numbers, position in group.members:
-            numbers[position] = number
-    _add_waits(listing, steps, paths, barriers)
+        if group.waited_early:
+            barriers.wait[group.need] |= {number}
+        for field, position in group.members:
+            field[position] = number
     return barriers
 
 
-def _needs(graph: Graph, step: int, positions: Sequence[int]) -> tuple[int, int]:
-    """The position of the first step to need a step's results, and of the first to overwrite its sources."""
-    results = sources = len(positions)
-    for later, cycles, kind in graph.successors[step]:
-        if kind in (TRUE, OUTPUT, DRAIN):
-            results = min(results, positions[later])
-        if kind is DRAIN or (kind is ANTI and cycles):
-            sources = min(sources, positions[later])
-    return results, sources
-
-
-def _share(listing: Listing, graph: Graph, order: Sequence[int], barriers: Barriers) -> list[_Group]:
+def _groups(graph: Graph, order: Sequence[int], positions: Sequence[int], barriers: Barriers) -> list[_Group]:
     """Group what is in flight so that no more groups than barriers are ever open, at the least delay."""
     times = issue_times(graph, order)
-    deadlines = [*[times[index] for index in order], 1 << 60]
-    positions = sorted(range(len(order)), key=order.__getitem__)
-    closed: list[_Group] = []
+    deadlines = [*[times[index] for index in order], inf]
+    groups: dict[_Group, None] = {}
     open_: list[_Group] = []
     for position, index in enumerate(order):
-        step, now = listing.steps[index], times[index]
+        step, now = graph.steps[index], times[index]
         if not step.timing.variable:
             continue
-        result_need, source_need = _needs(graph, index, positions)
-        closed += [group for group in open_ if group.need <= position]
-        open_ = [group for group in open_ if group.need > position]
+        result_need = source_need = len(order)
+        for later, _, kind in graph.successors[index]:
+            if kind is RESULT:
+                result_need = min(result_need, positions[later])
+            elif kind is SOURCE:
+                source_need = min(source_need, positions[later])
+        new = []
         if step.writes:
-            open_.append(_Group(position, result_need, now + step.timing.write_release, barriers.write))
+            release = now + step.timing.result_time(graph.memory)
+            new.append(_Group(position, result_need, release, barriers.write))
         # The wait for its results covers a step's sources too, if it comes soon enough.
         if step.sources and (not step.writes or source_need < result_need):
-            open_.append(_Group(position, source_need, now + step.timing.read_release, barriers.read))
+            new.append(_Group(position, source_need, now + step.timing.read_release, barriers.read))
+        groups.update(dict.fromkeys(new))
+        open_ = [group for group in open_ if group.need > position] + new
         while len(open_) > BARRIERS:
-            open_.sort(key=lambda group: group.need)
-            delay, first, second = min(
-                (max(a.release, b.release) - deadlines[a.need], i, j)
-                for (i, a), (j, b) in combinations(enumerate(open_), 2)
-            )
-            oldest = min(open_, key=lambda group: group.release if group.start < position else 1 << 60)
-            if max(oldest.release - now, 0) < delay and all(p < position for _, p in oldest.members[-2:]):
-                oldest.need = position  # Waiting for it here, early, costs less than sharing.
-                closed.append(oldest)
+            delay, first, second = _cheapest_to_share(open_, deadlines)
+            oldest = min([group for group in open_ if group.last < position], key=attrgetter("release"))
+            if delay > 0 and oldest.release - now < delay:
+                oldest.need, oldest.waited_early = position, True
                 open_.remove(oldest)
             else:
-                open_[first].absorb(open_.pop(second))
-    return closed + open_
+                first.absorb(second)
+                open_.remove(second)
+                del groups[second]
+    return list(groups)
 
 
-# What a barrier holds is a set of registers as bits: those being written, being read, and needed by an exit.
-_Held = tuple[int, int, bool]
-_NOTHING: _Held = (0, 0, False)
-
-
-def _add_waits(listing: Listing, steps: Sequence[Step], paths: list[Path], barriers: Barriers) -> None:
-    """Follow every path, and wait wherever a step meets a register that a barrier holds."""
-    entries = [[_NOTHING] * BARRIERS for _ in paths]
-
-    def visit(index: int) -> Iterator[int]:
-        held = list(entries[index])
-        for position in range(paths[index].start, paths[index].stop):
-            _pass(listing, steps[position], position, held, barriers)
-        for successor in paths[index].successors:
-            merged = [
-                (a[0] | b[0], a[1] | b[1], a[2] or b[2])
-                for a, b in zip(held, entries[successor], strict=True)
-            ]
-            if merged != entries[successor]:
-                entries[successor] = merged
-                yield successor
-
-    settle(paths, visit)
-
-
-def _bits(registers: tuple[int, ...]) -> int:
-    bits = 0
-    for register in registers:
-        bits |= 1 << register
-    return bits
-
-
-def _pass(listing: Listing, step: Step, position: int, held: list[_Held], barriers: Barriers) -> None:
-    op, writes = step.insn.op, _bits(step.writes)
-    if op is Op.CALL and listing.callee_waits(step.insn):
-        held[:] = [_NOTHING] * BARRIERS
-    touches, overwrites = (-1, -1) if op is Op.CALL else (_bits(step.reads) | writes, writes)
-    wait = barriers.wait[position]
-    for number, (results, sources, outlives) in enumerate(held):
-        if results & touches or sources & overwrites or (outlives and op is Op.EXIT) or wait >> number & 1:
-            wait |= 1 << number
-            held[number] = _NOTHING
-    barriers.wait[position] = wait
-    if step.timing.variable:
-        write, read = barriers.write[position], barriers.read[position]
-        if write is not None:
-            held[write] = (held[write][0] | writes, held[write][1], True)
-        if step.sources and (cover := write if read is None else read) is not None:
-            results, sources, outlives = held[cover]
-            held[cover] = (results, sources | _bits(step.sources), outlives or step.timing.outlives_exit)
+def _cheapest_to_share(groups: list[_Group], deadlines: Sequence[float]) -> tuple[float, _Group, _Group]:
+    """Two groups, and the cycles by which the one that is needed first would be late if they were one."""
+    groups.sort(key=attrgetter("need"))
+    best = inf, groups[0], groups[1]
+    for first, second in combinations(groups, 2):
+        delay = max(first.release, second.release) - deadlines[first.need]
+        if delay < best[0]:
+            best = delay, first, second
+    return best

@@ -2,88 +2,141 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..ir import ControlCode, Instruction, Program
-from ..ir.control import BARRIERS
+from ..errors import require_within
+from ..ir import Program
+from ..targets.distances import Timing
 from ..targets.target import Target
-from .listing import FILES, Listing, Step, register_name
+from .adapters import listing_of
+from .dependences import DISTANCE, dependence_graph
+from .steps import Listing, Step
+
+if TYPE_CHECKING:
+    from ..sass.kernel import Kernel
+
+
+class Release(NamedTuple):
+    """A barrier counts down in this cycle, as the step at `position` is done with its results or sources."""
+
+    cycle: int
+    position: int
+    barrier: int
+    is_result: bool
+
+
+class Clock:
+    def __init__(self, memory: int | None = None) -> None:
+        self.now, self._memory = 0, memory
+        self._releases: dict[int, list[Release]] = defaultdict(list)
+
+    def set(self, position: int, timing: Timing, write: int | None, read: int | None) -> None:
+        if write is not None:
+            cycle = self.now + timing.result_time(self._memory)
+            self._releases[write].append(Release(cycle, position, write, True))
+        if read is not None:
+            self._releases[read].append(Release(self.now + timing.read_release, position, read, False))
+
+    def wait(self, barriers: Iterable[int], counted: Iterable[tuple[int, int]]) -> Release | None:
+        """Go on until all the waits are met. Gives the release that took longest, if any took time."""
+        last = None
+        for barrier, left in (*[(barrier, 0) for barrier in barriers], *counted):
+            releases = self._releases[barrier]
+            if len(releases) > left:
+                releases.sort(reverse=True)
+                if releases[left].cycle > self.now:
+                    last = releases[left]
+                    self.now = last.cycle
+                del releases[left:]
+        return last
+
+
+class Run(NamedTuple):
+    """When the last stall ends; and for each step that had to wait, the release that it needed."""
+
+    now: int
+    blocked: dict[int, Release]
+
+
+def run(
+    steps: Sequence[Step],
+    stalls: Sequence[int],
+    writes: Sequence[int | None],
+    reads: Sequence[int | None],
+    waits: Sequence[frozenset[int]],
+    memory: int | None = None,
+) -> Run:
+    clock, blocked = Clock(memory), {}
+    for position, step in enumerate(steps):
+        has_waits = waits[position] or step.counted_waits
+        if has_waits and (release := clock.wait(waits[position], step.counted_waits)):
+            blocked[position] = release
+        if writes[position] is not None or reads[position] is not None:
+            clock.set(position, step.timing, writes[position], reads[position])
+        clock.now += stalls[position]
+    return Run(clock.now, blocked)
+
+
+def _run_listing(listing: Listing, memory: int | None) -> tuple[list[int], Run]:
+    if memory is not None:
+        require_within(memory, 0, 1 << 32, "memory")
+    codes = listing.codes
+    stalls = [listing.model.counted_stall(code) for code in codes]
+    writes, reads = [code.write_barrier for code in codes], [code.read_barrier for code in codes]
+    return stalls, run(listing.steps, stalls, writes, reads, [code.wait for code in codes], memory)
+
+
+def count_cycles(program: Program | Kernel, target: Target, memory: int | None = None) -> int:
+    """A yardstick for comparing the schedules of one program or kernel, and no prediction of its run time.
+
+    `memory` is the time of the memory queue, in place of the table's 32 cycles.
+    """
+    return _run_listing(listing_of(program, target), memory)[1].now
 
 
 class Issue(NamedTuple):
     """When an instruction issued, after `stalled` cycles of stall count and then `blocked` on barriers."""
 
-    instruction: Instruction
+    instruction: Any
     cycle: int
     stalled: int
     blocked: int
     # What it was waiting for, and the index of the instruction that it was waiting on.
     reason: str
     cause: int | None
+    starts_block: bool
 
 
-def count_cycles(program: Program, target: Target) -> int:
-    """A yardstick for comparing the schedules of one program, and no prediction of its run time."""
-    listing = Listing(program, target)
-    return _run(listing, listing.required_codes())[-1]
-
-
-def _run(listing: Listing, codes: Sequence[ControlCode]) -> list[int]:
-    """The cycle in which each step issues, and last the one in which the last stall ends."""
-    released = [0] * BARRIERS
-    cycles, now = [], 0
-    for step, code in zip(listing.steps, codes, strict=True):
-        for barrier in code.wait:
-            now = max(now, released[barrier])
-        cycles.append(now)
-        if code.read_barrier is not None:
-            released[code.read_barrier] = max(released[code.read_barrier], now + step.timing.read_release)
-        if code.write_barrier is not None:
-            released[code.write_barrier] = max(released[code.write_barrier], now + step.timing.write_release)
-        now += listing.counted_stall(code)
-    return [*cycles, now]
-
-
-def timeline(program: Program, target: Target) -> list[Issue]:
+def timeline(listing: Listing, memory: int | None = None) -> list[Issue]:
     """When each instruction issues in the cycle count, and why no sooner."""
-    listing = Listing(program, target)
-    steps, codes = listing.steps, listing.required_codes()
-    cycles = _run(listing, codes)
-    issues = []
-    setters: dict[int, tuple[int, int, str]] = {}  # For each barrier: its release, by whom, and of what.
-    writers: dict[int, int] = {}
-    for index, (step, code) in enumerate(zip(steps, codes, strict=True)):
-        stall = listing.counted_stall(codes[index - 1]) if index else 0
-        blocked = cycles[index] - stall - (cycles[index - 1] if index else 0)
-        cause: int | None
-        if blocked:
-            last = max(code.wait & setters.keys(), key=setters.__getitem__)
-            _, cause, what = setters[last]
-            reason = f"barrier {last}, {what}"
-        else:
-            reason, cause = _why_stalled(steps, cycles, index, writers) if stall > 1 else ("", None)
-        issues.append(Issue(step.insn, cycles[index], max(stall - 1, 0), blocked, reason, cause))
-        for barrier, time, what in (
-            (code.read_barrier, step.timing.read_release, "the sources"),
-            (code.write_barrier, step.timing.write_release, "the result"),
-        ):
-            if barrier is not None:
-                setters[barrier] = max(setters.get(barrier, (0, 0, "")), (cycles[index] + time, index, what))
-        writers |= dict.fromkeys(step.writes, index)
+    stalls, (_, blocked) = _run_listing(listing, memory)
+    steps, graph = listing.steps, dependence_graph(listing.steps, ())
+    issues: list[Issue] = []
+    for position, insn in enumerate(listing.instructions):
+        last, stall = (issues[-1].cycle, stalls[position - 1]) if position else (0, 0)
+        cycle, reason, cause = last + stall, "", None
+        if release := blocked.get(position):
+            cycle, cause = release.cycle, release.position
+            reason = f"barrier {release.barrier}, the {'result' if release.is_result else 'sources'}"
+        elif stall > 1:
+            ready, reason, cause = (
+                last + steps[position - 1].timing.least_stall,
+                "the least stall",
+                position - 1,
+            )
+            for earlier, cycles, kind in graph.predecessors[position]:
+                if kind is DISTANCE and issues[earlier].cycle + cycles > ready:
+                    shared = {*steps[position].reads, *steps[position].writes}.intersection(
+                        steps[earlier].writes
+                    )
+                    ready, cause = issues[earlier].cycle + cycles, earlier
+                    reason = " and ".join(map(listing.register_name, sorted(shared)))
+            if ready <= last + 1:
+                reason = "the stall count"
+        waited = cycle - last - stall
+        issues.append(
+            Issue(insn, cycle, max(stall - 1, 0), waited, reason, cause, position in listing.block_starts)
+        )
     return issues
-
-
-def _why_stalled(
-    steps: list[Step], cycles: list[int], index: int, writers: dict[int, int]
-) -> tuple[str, int]:
-    step, previous = steps[index], steps[index - 1]
-    reasons = [(cycles[index - 1] + previous.timing.least_stall, "the least stall", index - 1)]
-    for register in {*step.reads, *step.writes} & writers.keys():
-        writer, file = writers[register], FILES[register % len(FILES)]
-        if not steps[writer].timing.variable:
-            shift = step.timing.early_read[file] if register in step.reads else -step.timing.overlap[file]
-            ready = cycles[writer] + steps[writer].timing.result_delay[file] + shift
-            reasons.append((ready, register_name(register), writer))
-    ready, reason, cause = max(reasons)
-    return (reason, cause) if ready > cycles[index - 1] + 1 else ("the stall count", index - 1)

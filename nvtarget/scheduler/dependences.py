@@ -1,160 +1,165 @@
-"""The dependence graph of a listing."""
+"""The dependence graph: which steps must follow which, and by how many cycles."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from enum import Enum, auto
 from itertools import pairwise
 from typing import NamedTuple
 
-from ..vocabulary import Op
-from .listing import FILES, Listing, Path, Step
+from ..targets.distances import read_distance, write_distance
+from .steps import Leaving, Step, file_of
 
-# Only TRUE dependences carry a value; renaming registers could remove the ANTI and OUTPUT ones.
-# DRAIN is the wait of an exit or a call for what is still in flight.
-TRUE, ANTI, OUTPUT, MEMORY, DRAIN = "true", "anti", "output", "memory", "drain"
 
-# The other step, the least cycles from the issue of the earlier to that of the later, and the kind.
-Dependence = tuple[int, int, str]
+class Kind(Enum):
+    """What keeps a dependence: the order alone, stall counts, or a wait for the earlier step's barrier."""
 
-# For each register, the steps that last wrote it, or that have read it since.
-_Users = dict[int, tuple[int, ...]]
-_REMEMBERED = 3
+    ORDER = auto()
+    DISTANCE = auto()
+    RESULT = auto()
+    SOURCE = auto()
+
+
+ORDER, DISTANCE, RESULT, SOURCE = Kind
+
+# The other step, and the least cycles from the issue of the earlier to that of the later. A plain tuple,
+# since there are several for each instruction and a record takes five times as long to build.
+Dependence = tuple[int, int, Kind]
 
 
 class Graph(NamedTuple):
     """Steps move only within their region, which ends at each fence and at the end of each block.
 
-    Dependences run between regions too, along forward paths. Those fix no order and need not be complete:
-    they tell each region what is late at its start, and what is urgent after its end.
+    Like the cycle count, the graph reads the listing from top to bottom and ignores jumps: `waits.py`
+    follows those. Dependences between regions tell each what is late at its start and urgent after its end.
     """
 
+    steps: Sequence[Step]
     predecessors: list[list[Dependence]]
     successors: list[list[Dependence]]
     regions: list[range]
-    least_stalls: list[int]
+    # The time that is planned for the memory queue, if not the table's.
+    memory: int | None
 
 
-def dependence_graph(listing: Listing, paths: list[Path]) -> Graph:
-    steps = listing.steps
-    predecessors: list[list[Dependence]] = []
-    entries: dict[int, tuple[_Users, _Users]] = {}
-    for index, path in enumerate(paths):
-        writers, readers = entries.pop(index, ({}, {}))
-        late_readers = _add_registers(steps, path, writers, readers, predecessors)
-        for successor in path.successors:
-            if successor > index:
-                known = entries.setdefault(successor, ({}, {}))
-                _merge(known[0], writers)
-                _merge(known[1], late_readers)
+def dependence_graph(steps: Sequence[Step], starts: Iterable[int], memory: int | None = None) -> Graph:
+    """`starts` has the positions at which blocks begin."""
+    predecessors = _through_registers(steps, memory)
     _add_memory_order(steps, predecessors)
-    _add_drains(listing, predecessors)
+    _add_drains(steps, predecessors, memory)
     successors: list[list[Dependence]] = [[] for _ in steps]
+    cuts = {0, len(steps), *starts}
     for later, dependences in enumerate(predecessors):
         for earlier, cycles, kind in dependences:
             successors[earlier].append((later, cycles, kind))
-    cuts = {path.start for path in paths}
-    cuts |= {
-        index + side for index, step in enumerate(steps) if step.timing.ordering == "fence" for side in (0, 1)
-    }
-    regions = [range(*ends) for ends in pairwise(sorted(cuts))]
-    return Graph(predecessors, successors, regions, [step.timing.least_stall for step in steps])
+        if steps[later].timing.ordering == "fence":
+            cuts.update((later, later + 1))
+    return Graph(steps, predecessors, successors, [range(*ends) for ends in pairwise(sorted(cuts))], memory)
 
 
-def _merge(known: _Users, new: _Users) -> None:
-    if not known:
-        known |= new
-        return
-    for register, users in new.items():
-        if known.setdefault(register, users) != users:
-            known[register] = tuple(sorted({*users, *known[register]})[-_REMEMBERED:])
+def _through_registers(steps: Sequence[Step], memory: int | None) -> list[list[Dependence]]:
+    predecessors = []
+    # For each register its last writer, after the earlier ones that a reader may still depend on.
+    writers: dict[int, tuple[int, ...]] = {}
+    readers: dict[int, list[int]] = {}
 
+    def ran_under(earlier: int, guard: int) -> bool:
+        """Whether a step had this guard, and the predicate has not been written since."""
+        return steps[earlier].guard == guard and writers.get(abs(guard), (-1,))[-1] < earlier
 
-def _add_registers(
-    steps: Sequence[Step],
-    path: Path,
-    writers: _Users,
-    earlier_readers: _Users,
-    predecessors: list[list[Dependence]],
-) -> _Users:
-    """Add the dependences of a path and update `writers`. Gives the readers that may outlast the path."""
-    readers = {register: list(users) for register, users in earlier_readers.items()}
-    for index in range(path.start, path.stop):
-        step = steps[index]
-        found = []
+    def exclusive(earlier: int, step: Step) -> bool:
+        return ran_under(earlier, -step.guard) and not step.timing.reads_other_lanes
+
+    def still_showing(earlier: tuple[int, ...], step: Step) -> list[int]:
+        """Of the writers with the step's kind of latency, only the last that had other threads counts."""
+        alike = [writer for writer in earlier if steps[writer].timing.variable == step.timing.variable]
+        others = [writer for writer in alike if step.guard and not ran_under(writer, step.guard)]
+        return [writer for writer in earlier if writer not in alike] + others[-1:]
+
+    for index, step in enumerate(steps):
+        timing, guard = step.timing, step.guard
+        found: list[Dependence] = []
         for register in step.reads:
             for writer in writers.get(register, ()):
-                found.append((writer, _cycles(steps[writer], step, register, True), TRUE))
-            if register in readers:
-                readers[register].append(index)
-            else:
-                readers[register] = [index]
+                other = steps[writer].timing
+                if guard and exclusive(writer, step):
+                    found.append((writer, 0, ORDER))
+                elif other.variable:
+                    found.append((writer, other.result_time(memory), RESULT))
+                else:
+                    found.append((writer, read_distance(other, timing, file_of(register)), DISTANCE))
+            readers.setdefault(register, []).append(index)
         for register in step.writes:
-            previous = writers.get(register, ())
-            for writer in previous:
-                if writer != index:
-                    found.append((writer, _cycles(steps[writer], step, register, False), OUTPUT))
+            for writer in writers.get(register, ()):
+                other = steps[writer].timing
+                if other.variable and not (other.shares_queue(timing) or (guard and exclusive(writer, step))):
+                    found.append((writer, other.result_time(memory), RESULT))
+                elif other.variable:
+                    found.append((writer, 0, ORDER))
+                else:
+                    found.append((writer, write_distance(other, timing, file_of(register)), DISTANCE))
             for reader in readers.pop(register, ()):
-                if reader != index:
-                    other = steps[reader]
-                    is_late = other.timing.variable and register in other.sources
-                    found.append((reader, other.timing.read_release if is_late else 0, ANTI))
-            # A guarded write leaves the last one visible to the other threads.
-            writers[register] = (*previous[-1:], index) if step.guard else (index,)
+                if reader == index:
+                    continue
+                other = steps[reader].timing
+                is_late = other.variable and register in steps[reader].sources
+                if is_late and not (other.shares_queue(timing) or (guard and exclusive(reader, step))):
+                    found.append((reader, other.read_release, SOURCE))
+                else:
+                    found.append((reader, 0, ORDER))
+        for register in step.writes:
+            if guard or timing.variable:
+                writers[register] = (*still_showing(writers.get(register, ()), step), index)
+            else:
+                writers[register] = (index,)
         predecessors.append(found)
-    return {
-        register: late
-        for register, users in readers.items()
-        if (late := tuple([user for user in users if steps[user].timing.variable][-_REMEMBERED:]))
-    }
-
-
-def _cycles(writer: Step, user: Step, register: int, reading: bool) -> int:
-    if writer.timing.variable:
-        return writer.timing.write_release
-    if user.guard and opposed(writer, user):
-        return 0
-    file = FILES[register % len(FILES)]
-    return writer.timing.result_delay[file] + (
-        user.timing.early_read[file] if reading else -user.timing.overlap[file]
-    )
-
-
-def opposed(writer: Step, user: Step) -> bool:
-    """Whether their guards keep the two apart, provided that nothing between them writes the predicate."""
-    return writer.guard == -user.guard != 0 and not user.timing.reads_other_lanes
-
-
-def _add_drains(listing: Listing, predecessors: list[list[Dependence]]) -> None:
-    for_exit: list[Dependence] = []
-    for_call: list[Dependence] = []
-    for index, (insn, timing, _, sources, writes, _) in enumerate(listing.steps):
-        if insn.op is Op.EXIT:
-            predecessors[index] += for_exit
-            for_exit = []
-        elif insn.op is Op.CALL:
-            free = listing.callee_waits(insn)
-            predecessors[index] += [(step, 0 if free else cycles, DRAIN) for step, cycles, _ in for_call]
-            for_exit, for_call = [], []
-        elif timing.variable and (writes or sources):
-            for_call.append((index, timing.write_release if writes else timing.read_release, DRAIN))
-            if writes or timing.outlives_exit:
-                for_exit.append(for_call[-1])
+    return predecessors
 
 
 def _add_memory_order(steps: Sequence[Step], predecessors: list[list[Dependence]]) -> None:
+    """The meaning of each ordering is in tables/scheduling.yaml."""
     effect: list[int] = []
-    volatile: list[int] = []
     reads: list[int] = []
+    last_of_kind: dict[str, list[int]] = {}
     for index, step in enumerate(steps):
         ordering = step.timing.ordering
+        if ordering in ("free", "fence"):
+            continue
         if ordering == "effect":
             earlier, effect, reads = effect + reads, [index], []
-        elif ordering == "volatile":
-            earlier, volatile = effect + volatile, [index]
-            reads.append(index)
-        elif ordering == "read":
+        elif ordering == "push":
+            earlier = []
+        else:
             earlier = effect
             reads.append(index)
-        else:
-            continue
-        predecessors[index] += [(other, 0, MEMORY) for other in earlier]
+        if ordering in ("volatile", "phased", "push"):
+            earlier = earlier + last_of_kind.get(ordering, [])
+            last_of_kind[ordering] = [index]
+        predecessors[index] += [(other, 0, ORDER) for other in earlier]
+
+
+def _add_drains(steps: Sequence[Step], predecessors: list[list[Dependence]], memory: int | None) -> None:
+    """The waits of exits and calls for what is still in flight."""
+    for_exit: list[Dependence] = []
+    for_call: list[Dependence] = []
+    for index, step in enumerate(steps):
+        timing = step.timing
+        if step.leaving is None:
+            if timing.variable and step.writes:
+                for_call.append((index, timing.result_time(memory), RESULT))
+                for_exit.append(for_call[-1])
+            elif timing.variable and step.sources:
+                for_call.append((index, timing.read_release, SOURCE))
+                if timing.outlives_exit:
+                    for_exit.append(for_call[-1])
+        elif step.leaving is Leaving.GRAPHICS_EXIT:
+            predecessors[index] += for_exit
+            for_exit = []
+        elif step.leaving in DRAINING:
+            predecessors[index] += for_call
+            for_exit, for_call = [], []
+
+
+# A schedule leaves nothing in flight at these. It does not count on a callee to wait, since once the code is
+# encoded nothing shows which callee it is.
+DRAINING = (Leaving.CALL_OUT, Leaving.WAITING_CALL, Leaving.UNKNOWN_JUMP)

@@ -10,154 +10,237 @@ from ..findings import Hazard, Severity
 from ..ir import ControlCode
 from ..ir.control import BARRIERS, LONGEST_STALL
 from ..rules.plans import Rule
-from ..targets.distances import result_delay, variable_latency
-from ..targets.target import Target, rulebook
-from .listing import FILES, Listing, register_name
+from ..targets.distances import distance_rule
+from ..vocabulary import DataFile
+from .steps import Listing, file_of
 
+# New codes, by position.
 Mend = dict[int, ControlCode]
+
+_WARNINGS = ("texture pair", "unscheduled", "quiet time")
+_NAMES = {DataFile.PREDICATE: "predicate", DataFile.FLAGS: "carry"}
 
 
 class Clash(NamedTuple):
-    """Two steps, by index, that meet in a register at some distance."""
+    """Two steps, by position, and the register that they meet in."""
 
     producer: int
     consumer: int
-    register: int
-    distance: int
+    register: int | None = None
 
 
 class HazardReport:
-    def __init__(self, listing: Listing, target: Target) -> None:
-        self._listing, self._book = listing, rulebook(target)
-        self._codes = listing.required_codes()
+    def __init__(self, listing: Listing) -> None:
+        self._listing, self._steps, self._codes = listing, listing.steps, listing.codes
         self._found: dict[tuple[int, int, str], Hazard] = {}
 
     def findings(self) -> list[Hazard]:
         return [self._found[key] for key in sorted(self._found)]
 
-    def too_soon(self, clash: Clash, needed: int, reading: bool) -> None:
-        producer, consumer, register, found = clash
-        known = self._found.get((consumer, producer, "distance"))
-        if (
-            known
-            and known.needed
-            and known.found is not None
-            and known.needed - known.found >= needed - found
-        ):
+    def too_soon(self, clash: Clash, found: int, needed: int) -> None:
+        producer, consumer, register = clash
+        assert register is not None
+        file = file_of(register)
+        name = _NAMES.get(file, "register")
+        known = self._found.get((consumer, producer, name))
+        if known and (known.needed or 0) - (known.found or 0) >= needed - found:
             return
-        file, steps = FILES[register % len(FILES)], self._listing.steps
-        early = self._book.about("early_read", steps[consumer].insn, file=file)
-        rule = (
-            early.rule
-            if reading and early.answer
-            else result_delay(self._book, steps[producer].insn, file).rule
-        )
+        is_read = register in self._steps[consumer].reads
+        if is_read:
+            rule = distance_rule(self._steps[producer].timing, self._steps[consumer].timing, file)
+        else:
+            rule = self._rule(producer, "result_delay", file=file)
         text = (
-            f"{self._op(consumer)} {'reads' if reading else 'overwrites'} {register_name(register)} "
+            f"{self._op(consumer)} {'reads' if is_read else 'overwrites'} {self._register(clash)} "
             f"{_cycles(found)} after {self._name(producer)} writes it, and needs {needed}"
         )
-        mend = self._longer(producer, needed - found)
-        self._add("distance", rule, text, clash, needed, mend)
+        self._add(name, rule, text, clash, self._longer({}, producer, needed - found), found, needed)
 
-    def unwaited(self, clash: Clash, is_result: bool) -> None:
-        producer, consumer, register, distance = clash
+    def unwaited(self, clash: Clash, is_result: bool, *, leaves: bool = False) -> None:
+        producer, consumer, register = clash
+        name = "leave" if leaves else "result" if is_result else "source"
         # The wait for a producer's results covers its sources too.
         if is_result:
             self._found.pop((consumer, producer, "source"), None)
-        if any((consumer, producer, key) in self._found for key in ("result", "source")):
+        elif (consumer, producer, "result") in self._found:
             return
-        first, second, step = self._codes[producer], self._codes[consumer], self._listing.steps[consumer]
-        barriers = [first.write_barrier] * bool(self._listing.steps[producer].writes)
-        usable = [b for b in [first.read_barrier] * (not is_result) + barriers if b is not None]
-        # Best is a barrier that the consumer waits for already.
-        barrier = max(usable or sorted(second.wait) or range(BARRIERS), key=second.wait.__contains__)
-        delay = self._listing.barrier_delay
-        mend = self._longer(producer, delay - distance) if distance < delay else {}
-        if not usable:
-            field = {"write_barrier" if is_result else "read_barrier": barrier}
-            mend[producer] = attrs.evolve(mend.get(producer, first), **field)  # type: ignore[arg-type]
+        if (consumer, producer, name) in self._found and not (leaves and is_result):
+            return
+        first, second = self._codes[producer], self._codes[consumer]
+        candidates = [None if is_result else first.read_barrier]
+        if self._steps[producer].writes:
+            candidates.append(first.write_barrier)
+        usable = [barrier for barrier in candidates if barrier is not None and barrier < BARRIERS]
+        barrier = (usable or sorted(second.wait) or [0])[0]
+        mend = {}
+        if not usable and is_result:
+            mend[producer] = attrs.evolve(first, write_barrier=barrier)
+        elif not usable:
+            mend[producer] = attrs.evolve(first, read_barrier=barrier)
         if barrier not in second.wait:
             mend[consumer] = attrs.evolve(mend.get(consumer, second), wait=second.wait | {barrier})
-
-        verb = "writes" if register in step.writes else "reads" if register in step.reads else "leaves"
+        verb = "leaves" if leaves else "writes" if register in self._steps[consumer].writes else "reads"
         text = (
-            f"{self._op(consumer)} {verb} {register_name(register)} while {self._name(producer)} "
+            f"{self._op(consumer)} {verb} {self._register(clash)} while {self._name(producer)} "
             f"may still be {'writing' if is_result else 'reading'} it, and "
+            + (f"nothing has waited for barrier {barrier}" if usable else "that sets no barrier")
         )
-        rule, needed = variable_latency(self._book, self._listing.steps[producer].insn).rule, None
-        if usable and barrier in second.wait:
-            rule, needed = self._book.ask("barrier_delay").rule, delay
-            text += f"the wait for barrier {barrier} comes after {_cycles(distance)} but needs {delay}"
-        else:
-            text += f"nothing has waited for barrier {barrier}" if usable else "that sets no barrier"
-        self._add("result" if is_result else "source", rule, text, clash, needed, mend)
+        self._add(name, self._rule(producer, "variable_latency"), text, clash, self._spaced(mend, barrier))
 
-    def short_stall(self, index: int) -> None:
-        least = self._book.about("least_stall", self._listing.steps[index].insn)
-        found = self._listing.counted_stall(self._codes[index])
-        text = f"{self._op(index)} stalls for {_cycles(found)}, and needs {least.answer}"
-        clash = Clash(index, index, -1, found)
-        self._add("stall", least.rule, text, clash, least.answer, self._longer(index, least.answer - found))
+    def early_wait(self, setter: int, waiter: int, barrier: int, found: int) -> None:
+        needed = self._listing.model.barrier_delay
+        text = (
+            f"{self._op(waiter)} waits for barrier {barrier} {_cycles(found)} after {self._name(setter)} "
+            f"sets it, and needs {needed}"
+        )
+        mend = self._longer({}, setter, needed - found)
+        self._add(
+            "wait", self._rule(setter, "barrier_delay"), text, Clash(setter, waiter), mend, found, needed
+        )
 
-    def dual_issue(self, index: int) -> None:
-        for step in self._listing.steps[index + 1 : index + 2]:
-            if not step.timing.may_follow_stall_0:
-                rule = self._book.about("may_follow_stall_0", step.insn).rule
-                text = f"{step.insn.op.value} issues in the same cycle as {self._name(index)}"
-                self._add(
-                    "stall", rule, text, Clash(index, index + 1, -1, 0), 1, self._longer(index, 1), "warning"
-                )
+    def short_stall(self, position: int) -> None:
+        timing = self._steps[position].timing
+        found, needed = self._listing.model.distance(self._codes[position], timing), timing.least_stall
+        text = f"{self._op(position)} stalls for {_cycles(found)}, and needs {needed}"
+        mend = self._longer({}, position, needed - found)
+        self._add(
+            "stall", self._rule(position, "least_stall"), text, Clash(position, position), mend, found, needed
+        )
 
-    def _longer(self, index: int, more: int) -> Mend:
-        """A code for step `index` that stalls for `more` cycles longer, if there is one."""
-        code = self._codes[index]
-        stall = self._listing.counted_stall(code) + more
+    def wrong_pair(self, first: int) -> None:
+        misplaced, place = (
+            (first + 1, "second") if self._steps[first].timing.pair_place == 1 else (first, "first")
+        )
+        rule = self._rule(misplaced, "pair_place")
+        self._pair("pair", rule, first, f", but {self._op(misplaced)} cannot be {place} in a dual issue")
+
+    def two_constants(self, first: int) -> None:
+        self._pair("pair", self._rule(first, "constant_port"), first, ", and both read a constant bank")
+
+    def texture_pair(self, first: int) -> None:
+        self._pair("texture pair", self._rule(first + 1, "may_follow_stall_0"), first, "")
+
+    def _pair(self, name: str, rule: Rule, first: int, remark: str) -> None:
+        text = f"{self._op(first + 1)} issues in the same cycle as {self._name(first)}{remark}"
+        self._add(name, rule, text, Clash(first, first + 1), self._longer({}, first, 1), 0, 1)
+
+    def wrong_barrier(self, position: int) -> None:
+        code, timing = self._codes[position], self._steps[position].timing
+        write, read = (
+            barrier if timing.may_set_barrier and barrier != BARRIERS else None
+            for barrier in (code.write_barrier, code.read_barrier)
+        )
+        barrier = code.read_barrier if write == code.write_barrier else code.write_barrier
+        remark = "which does not exist" if barrier == BARRIERS else "but takes a fixed time"
+        text = f"{self._op(position)} sets barrier {barrier}, {remark}"
+        mend = {position: attrs.evolve(code, write_barrier=write, read_barrier=read)}
+        rule = self._rule(position, "may_set_barrier", variable=timing.variable, index=barrier)
+        self._add("barrier", rule, text, Clash(position, position), mend)
+
+    def stale_reuse(self, clash: Clash, slot: int) -> None:
+        code = self._codes[clash.producer]
+        text = (
+            f"{self._op(clash.consumer)} takes {self._register(clash)} from the reuse cache, "
+            f"but it has been written since {self._name(clash.producer)} flagged it"
+        )
+        mend = {clash.producer: attrs.evolve(code, reuse=code.reuse & ~(1 << slot))}
+        self._add("reuse", self._rule(clash.producer, "reuse_goes_stale"), text, clash, mend)
+
+    def unscheduled(self) -> None:
+        text = f"every code is {self._codes[0].bits:#x}, so the {self._listing.noun} runs slowly"
+        self._add(
+            "unscheduled", self._rule(0, "unscheduled_code"), text, Clash(0, 0), {}, advice="schedule it"
+        )
+
+    def not_quiet(self, opener: int | None, position: int, found: int) -> None:
+        needed = self._steps[position].timing.quiet_time
+        since = "the start" if opener is None else self._name(opener)
+        text = f"{self._op(position)} comes {_cycles(found)} after {since}, where ptxas leaves {needed}"
+        self._add(
+            "quiet time",
+            self._rule(position, "quiet_time"),
+            text,
+            Clash(opener or 0, position),
+            {},
+            found,
+            needed,
+        )
+
+    def _longer(self, mend: Mend, position: int, more: int) -> Mend:
+        """Add a code that stalls for `more` cycles longer, if there is one."""
+        code, model, timing = (
+            mend.get(position, self._codes[position]),
+            self._listing.model,
+            self._steps[position].timing,
+        )
+        stall = model.distance(code, timing) + more
         if stall > LONGEST_STALL:
-            return {}
+            return mend
         longer = attrs.evolve(code, stall=max(stall, code.stall))
-        return {
-            index: longer
-            if self._listing.counted_stall(longer) >= stall
-            else attrs.evolve(longer, yields=True)
-        }
+        if model.distance(longer, timing) < stall:
+            longer = attrs.evolve(longer, yields=True)
+        return mend | {position: longer}
+
+    def _spaced(self, mend: Mend, barrier: int) -> Mend:
+        """Keep each wait for a barrier far enough from where it is set, near the codes that have changed."""
+        delay, model = self._listing.model.barrier_delay, self._listing.model
+        for changed in list(mend):
+            since = delay
+            for position in range(max(changed - 2 * delay, 0), min(changed + 2 * delay, len(self._codes))):
+                code = mend.get(position, self._codes[position])
+                if barrier in code.wait and since < delay:
+                    mend, since = self._longer(mend, position - 1, delay - since), delay
+                if barrier in (code.write_barrier, code.read_barrier):
+                    since = 0
+                since += model.distance(code, self._steps[position].timing)
+        return mend
 
     def _add(
         self,
-        key: str,
+        name: str,
         rule: Rule,
         text: str,
         clash: Clash,
-        needed: int | None,
         mend: Mend,
-        severity: Severity = "error",
+        found: int | None = None,
+        needed: int | None = None,
+        advice: str = "lengthen the stalls between them, or add a nop",
     ) -> None:
-        producer, consumer = (self._listing.steps[index].insn for index in clash[:2])
-        fix = " and ".join(f"{self._place(index)} the code {code}" for index, code in sorted(mend.items()))
-        self._found[clash.consumer, clash.producer, key] = Hazard(
+        place, instructions = self._listing.place, self._listing.instructions
+        if mend:
+            advice = "give " + " and ".join(f"{place(n)} the code {code}" for n, code in sorted(mend.items()))
+        severity: Severity = "warning" if name in _WARNINGS else "error"
+        consumer = instructions[clash.consumer]
+        self._found[clash.consumer, clash.producer, name] = Hazard(
             severity,
             "hazard",
             rule.name,
-            f"{text}: give {fix}" if mend else f"{text}: lengthen the stalls between them, or add a nop",
+            f"{name if name in _WARNINGS else name + ' hazard'}: {text}: {advice}",
             consumer.location,
             rule.why,
             consumer,
-            producer,
-            register_name(clash.register) if clash.register >= 0 else None,
-            None if needed is None else clash.distance,
+            instructions[clash.producer],
+            self._register(clash),
+            found,
             needed,
             tuple(sorted(mend.items())),
+            index=clash.consumer,
+            rule_location=rule.location,
+            name=name,
         )
 
-    def _op(self, index: int) -> str:
-        return self._listing.steps[index].insn.op.value
+    def _rule(self, position: int, list_name: str, **facts: object) -> Rule:
+        return self._steps[position].timing.ask(list_name, **facts).rule
 
-    def _name(self, index: int) -> str:
-        return f"the {self._op(index)} at {self._place(index)}"
+    def _register(self, clash: Clash) -> str | None:
+        return None if clash.register is None else self._listing.register_name(clash.register)
 
-    def _place(self, index: int) -> str:
-        location = self._listing.steps[index].insn.location
-        return f"line {location.line}" if location else f"instruction {index}"
+    def _op(self, position: int) -> str:
+        return self._listing.op_name(position)
+
+    def _name(self, position: int) -> str:
+        return f"the {self._op(position)} at {self._listing.place(position)}"
 
 
 def _cycles(count: int) -> str:
-    return f"{count} cycle{'s' * (count != 1)}"
+    return "1 cycle" if count == 1 else f"{count} cycles"

@@ -2,73 +2,90 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from heapq import heappop, heappush
+from collections.abc import Callable, Sequence
+from heapq import heapify, heappop, heappush
 
-from .dependences import Dependence, Graph
+from ..targets.distances import Timing, can_pair
+from .dependences import Graph
+
+# Asked as a step is about to issue. None lets it; the index of another step sets it aside until that one has.
+Hold = Callable[[int], int | None]
 
 
 def issue_times(graph: Graph, order: Sequence[int]) -> list[int]:
     """The earliest cycle of each step, by its index, if they issue in this order."""
-    times, now = [0] * len(order), 0
-    for step in order:
-        for earlier, cycles, _ in graph.predecessors[step]:
+    times, now, previous = [0] * len(order), 0, None
+    for index in order:
+        timing = graph.steps[index].timing
+        if previous and not (timing.may_follow and can_pair(previous, timing)):
+            now += previous.least_stall
+        for earlier, cycles, _ in graph.predecessors[index]:
             if times[earlier] + cycles > now:
                 now = times[earlier] + cycles
-        times[step] = now
-        now += graph.least_stalls[step]
+        times[index], previous = now, timing
     return times
 
 
-def best_order(graph: Graph) -> list[int]:
-    """Schedule forwards by critical path, then backwards and forwards again by the times of the last pass.
-
-    Packing towards the end shows how late each step can be, which a critical path cannot once steps
-    compete for the one issue slot in each cycle.
-    """
-    predecessors, successors, regions, stalls = graph
-    urgency = [0] * len(stalls)
-    for step in reversed(range(len(stalls))):
-        urgency[step] = max(
-            [urgency[later] + (cycles or 1) for later, cycles, _ in successors[step]], default=0
-        )
-    order, times = _pack(regions, predecessors, successors, stalls, urgency, 1)
-    _, from_end = _pack(regions[::-1], successors, predecessors, stalls, times, -1)
-    new_order, new_times = _pack(regions, predecessors, successors, stalls, from_end, 1)
-    return new_order if new_times[new_order[-1]] <= times[order[-1]] else order
+def _urgencies(graph: Graph) -> list[int]:
+    """The longest chain of dependences from each step to the end, on which no region overlaps the next."""
+    urgencies, later_regions = [0] * len(graph.steps), 0
+    for region in reversed(graph.regions):
+        for index in reversed(region):
+            longest = later_regions + graph.steps[index].timing.least_stall
+            for later, cycles, _ in graph.successors[index]:
+                if urgencies[later] + (cycles or 1) > longest:
+                    longest = urgencies[later] + (cycles or 1)
+            urgencies[index] = longest
+        later_regions = max(urgencies[region.start : region.stop])
+    return urgencies
 
 
-def _pack(
-    regions: Sequence[range],
-    before: Sequence[list[Dependence]],
-    after: Sequence[list[Dependence]],
-    stalls: Sequence[int],
-    urgency: Sequence[int],
-    direction: int,
-) -> tuple[list[int], list[int]]:
-    """Each cycle, issue the most urgent step that is ready. Gives the order, and each step's time."""
-    blockers = [len(dependences) for dependences in before]
-    times = [0] * len(stalls)
-    order, now = [], 0
-    for region in regions:
-        waiting = sorted([(times[step], step) for step in region if not blockers[step]])
-        ready: list[tuple[int, int]] = []
-        while waiting or ready:
-            if not ready and waiting[0][0] > now:
-                now = waiting[0][0]
+def list_schedule(graph: Graph, hold: Hold | None = None) -> list[int]:
+    """Each cycle, issue the most urgent step that is ready, and with it a second one where two can pair."""
+    timings = [step.timing for step in graph.steps]
+    urgencies = _urgencies(graph)
+    blockers = [len(dependences) for dependences in graph.predecessors]
+    earliest = [0] * len(timings)
+    set_aside: dict[int, list[int]] = {}
+    order: list[int] = []
+    # The last step to issue, and its cycle.
+    previous: Timing | None = None
+    now = 0
+    for region in graph.regions:
+        waiting = [(earliest[index], index) for index in region if not blockers[index]]
+        heapify(waiting)
+        # The steps that are ready, most urgent first: those that can be second in a pair, and the others.
+        seconds: list[tuple[int, int]] = []
+        others: list[tuple[int, int]] = []
+        while waiting or seconds or others:
             while waiting and waiting[0][0] <= now:
-                step = heappop(waiting)[1]
-                heappush(ready, (-urgency[step], step * direction))
-            step = heappop(ready)[1] * direction
-            order.append(step)
-            if direction < 0:  # Seen from the end, a step's stall comes before it.
-                now += stalls[step] - 1
-            times[step] = now
-            for later, cycles, _ in after[step]:
-                if now + cycles > times[later]:
-                    times[later] = now + cycles
+                index = heappop(waiting)[1]
+                heappush(seconds if timings[index].may_follow else others, (-urgencies[index], index))
+            if previous and not (seconds and can_pair(previous, timings[seconds[0][1]])):
+                now, previous = now + previous.least_stall, None
+                continue
+            if not (seconds or others):
+                now = waiting[0][0]
+                continue
+            # A step that can lead the most urgent one costs it no time.
+            takes_second = seconds and (
+                previous
+                or not others
+                or (seconds[0] < others[0] and not can_pair(timings[others[0][1]], timings[seconds[0][1]]))
+            )
+            index = heappop(seconds if takes_second else others)[1]
+            if hold and (awaited := hold(index)) is not None:
+                set_aside.setdefault(awaited, []).append(index)
+                continue
+            order.append(index)
+            previous = timings[index]
+            for later, cycles, _ in graph.successors[index]:
+                if now + cycles > earliest[later]:
+                    earliest[later] = now + cycles
                 blockers[later] -= 1
-                if not blockers[later] and later in region:
-                    heappush(waiting, (times[later], later))
-            now += 1 if direction < 0 else stalls[step]
-    return order, times
+                if not blockers[later] and later < region.stop:
+                    heappush(waiting, (earliest[later], later))
+            for later in set_aside.pop(index, ()):
+                heappush(waiting, (now, later))
+    assert not set_aside, "steps were held for each other"
+    return order

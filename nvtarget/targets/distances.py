@@ -1,98 +1,208 @@
-"""What the scheduling table says about an instruction, and the distances that follow from it."""
+"""What tables/scheduling.yaml says about an instruction, and the distances that follow from it."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Hashable
+from functools import partial
+from typing import Any
 
-from ..errors import require
-from ..ir import Instruction, Register
-from ..ir.operands import REGISTER_LETTERS, whole_registers
-from ..ir.walk import Place, uses
-from ..rules.plans import Decision, Rule
-from ..rules.rulebook import Rulebook
+from ..ir import ControlCode, Instruction
+from ..ir.instruction import shape_of
+from ..ir.operands import REGISTER_LETTERS
+from ..ir.shape import Shape
+from ..rules.plans import OTHER_NUMBERS, Decision, Plan, Rule
+from ..rules.rulebook import CACHED, Memo, Rulebook
 from ..vocabulary import DataFile
 
-
-class Timing(NamedTuple):
-    """The answers of tables/scheduling.yaml for one instruction. The mappings go by register file."""
-
-    variable: bool
-    result_delay: dict[DataFile, int]
-    early_read: dict[DataFile, int]
-    # The part of an earlier fixed write that may still be to run when this one's write issues.
-    overlap: dict[DataFile, int]
-    least_stall: int
-    reads_other_lanes: bool
-    outlives_exit: bool
-    may_follow_stall_0: bool
-    ordering: str
-    read_release: int
-    write_release: int
+# Puts a question about one instruction to a list, with some more facts.
+Ask = Callable[..., Decision]
+# For each register file: a distance, and the numbers of the registers that need none.
+_Delays = dict[DataFile, tuple[Decision, frozenset[int]]]
 
 
-def timing(book: Rulebook, insn: Instruction) -> Timing:
-    variable = variable_latency(book, insn)
-    delays = {file: result_delay(book, insn, file) for file in REGISTER_LETTERS}
-    early = {file: book.about("early_read", insn, file=file) for file in REGISTER_LETTERS}
-    plain = [book.about(name, insn) for name in Timing._fields[4:]]
-    return Timing(
-        variable.answer,
-        {file: decision.answer for file, decision in delays.items()},
-        {file: decision.answer for file, decision in early.items()},
-        # A fixed write must finish after the one before it.
-        {
-            f: book.ask("late_write", file=f).answer if variable.answer else d.answer - 1
-            for f, d in delays.items()
-        },
-        *[decision.answer for decision in plain],
-    )
+class Timing:
+    """The answers for one kind of instruction, named after their lists. Mappings go by register file."""
+
+    def __init__(self, ask: Ask, unit: str, barrier: bool | None = None, latency: int | None = None) -> None:
+        """`barrier` and `latency` are Mesa's answers, which only the IR has."""
+        self._ask, self._facts = ask, {"unit": unit, "barrier": barrier, "latency": latency}
+        # Whether an instruction of the same shape, with other numbers, might have another timing.
+        self.numeric = False
+        self.unit = unit
+        self.variable: bool = self._answer("variable_latency")
+        self.queue: str = self._queue("queue") if self.variable else ""
+        self.drains_queue: str = self._queue("drains_queue")
+
+        self.result_delay = self._by_file("result_delay")
+        self.least_distance = self._by_file("least_distance")
+        early, late = self._by_file("early_read"), self._by_file("late_read")
+        # What it adds to the delay of a result that it reads.
+        self.read_offset = {file: early[file] - late[file] for file in early}
+        # How much of an earlier fixed write may be left as its own issues. Fixed writes finish in order.
+        self.overlap = self._by_file("late_write") if self.variable else self.result_delay
+        self.least_stall: int = self._answer("least_stall")
+
+        self.may_set_barrier: bool = self._answer("may_set_barrier", variable=self.variable, index=0)
+        self.write_barrier_holds: bool = self._answer("write_barrier_holds")
+        self.reads_other_lanes: bool = self._answer("reads_other_lanes")
+        self.outlives_exit: bool = self._answer("outlives_exit")
+        self.pair_place: int = self._answer("pair_place")
+        self.constant_port: bool = self._answer("constant_port")
+        self.may_follow_stall_0: bool = self._answer("may_follow_stall_0")
+        # Whether a schedule may put it first, or second, in a dual issue.
+        self.may_lead = self.pair_place == 1 and self.least_stall == 1
+        self.may_follow = self.pair_place == 2 and self.may_follow_stall_0
+        self.reuse_slots: str = self._answer("reuse_slots")
+        self.quiet_time: int = self._answer("quiet_time")
+        self.starts_quiet_time: bool = self._answer("starts_quiet_time")
+        self.ordering: str = self._answer("ordering")
+        self.read_release: int = self._answer("read_release")
+        self.write_release: int = self._answer("write_release")
+
+    def ask(self, list_name: str, **facts: Hashable) -> Decision:
+        """The answer of a list for this instruction, with its rule."""
+        decision = self._ask(list_name, **self._facts, **facts)
+        if decision.answer == "latency":
+            return decision._replace(answer=self._facts["latency"] or 0)
+        return decision
+
+    def _answer(self, list_name: str, **facts: Hashable) -> Any:
+        decision = self.ask(list_name, **facts)
+        self.numeric |= decision.numeric
+        return decision.answer
+
+    def _by_file(self, list_name: str) -> dict[DataFile, int]:
+        return {file: self._answer(list_name, file=file) for file in REGISTER_LETTERS}
+
+    def _queue(self, list_name: str) -> str:
+        answer: str = self._answer(list_name)
+        return self.unit if answer == "same" else answer
+
+    def shares_queue(self, other: Timing) -> bool:
+        return bool(self.queue) and self.queue == other.queue
+
+    def result_time(self, memory: int | None) -> int:
+        """`write_release`, with another time for the memory queue if one is given."""
+        return self.write_release if memory is None or self.queue != "memory" else memory
 
 
-def _given(
-    book: Rulebook, list_name: str, insn: Instruction, fact: str, source: str, **parts: Any
-) -> Decision:
-    """Ask a list that can test the answer of another."""
-    other = book.about(source, insn)
-    decision = book.about(list_name, insn, **{fact: other.answer}, **parts)
-    answer = other.answer if decision.answer == fact else decision.answer
-    return decision._replace(answer=answer, numeric=decision.numeric or other.numeric)
+def read_distance(writer: Timing, reader: Timing, file: DataFile) -> int:
+    """The least distance from a fixed write of a register to a read of it."""
+    return max(writer.least_distance[file], writer.result_delay[file] + reader.read_offset[file])
 
 
-def variable_latency(book: Rulebook, insn: Instruction) -> Decision:
-    return _given(book, "variable_latency", insn, "barrier", "barrier_required")
+def distance_rule(writer: Timing, reader: Timing, file: DataFile) -> Rule:
+    """The rule that has the most to say about `read_distance`."""
+    if writer.least_distance[file] == read_distance(writer, reader, file) > 0:
+        return writer.ask("least_distance", file=file).rule
+    if reader.read_offset[file] > 0:
+        return reader.ask("early_read", file=file).rule
+    return writer.ask("result_delay", file=file).rule
 
 
-def result_delay(book: Rulebook, insn: Instruction, file: DataFile) -> Decision:
-    return _given(book, "result_delay", insn, "latency", "latency", file=file)
+def write_distance(writer: Timing, later: Timing, file: DataFile) -> int:
+    """The least distance from a fixed write of a register to another write of it."""
+    return max(max(writer.least_distance[file], writer.result_delay[file]) - later.overlap[file], 0)
 
 
-def _distances(book: Rulebook, producer: Instruction, consumer: Instruction) -> Iterator[Decision]:
-    def real(registers: frozenset[Register]) -> frozenset[Register]:
-        return frozenset(register for register in registers if not book.is_constant(register))
-
-    read, rewritten = real(producer.writes & consumer.reads), real(producer.writes & consumer.writes)
-    if variable_latency(book, producer).answer:
-        sources = frozenset(
-            whole
-            for register in [u.register for u in uses(producer) if u.place in (Place.SOURCE, Place.INDEX)]
-            for whole in whole_registers(register)
-        )
-        if read or rewritten or real(sources & consumer.writes):
-            yield book.ask("barrier_delay")
-        return
-    for file in REGISTER_LETTERS:
-        if any(register.file is file for register in read):
-            delay, early = result_delay(book, producer, file), book.about("early_read", consumer, file=file)
-            yield (early if early.answer else delay)._replace(answer=delay.answer + early.answer)
-        elif any(register.file is file for register in rewritten):
-            delay = result_delay(book, producer, file)
-            yield delay._replace(answer=max(0, delay.answer - timing(book, consumer).overlap[file]))
+def can_pair(first: Timing, second: Timing) -> bool:
+    """Whether two independent instructions can issue in one cycle, with no hazard or warning."""
+    return first.may_lead and second.may_follow and not (first.constant_port and second.constant_port)
 
 
-def distance(book: Rulebook, producer: Instruction, consumer: Instruction) -> Decision:
-    require(producer, Instruction, "producer"), require(consumer, Instruction, "consumer")
+class TimingModel:
+    """The scheduling table of one target."""
+
+    def __init__(self, book: Rulebook) -> None:
+        self.book = book
+        self.barrier_delay: int = book.ask("barrier_delay").answer
+        self.long_stall: int = book.ask("long_stall").answer
+        self.unscheduled_code: int = book.ask("unscheduled_code").answer
+        self._long_code_time: int = book.ask("long_stall_without_yield").answer
+        self._by_shape: dict[Shape, Timing] = {}
+        # By the facts `unit`, `graphics`, `mnemonic` and `machine`.
+        self.of_machine = Memo(self._machine_timing)
+
+    def of(self, insn: Instruction) -> Timing:
+        shape = shape_of(insn)
+        timing = self._by_shape.get(shape)
+        if timing is None:
+            given = [self.book.about(name, insn) for name in ("unit", "barrier_required", "latency")]
+            unit, barrier, latency = (decision.answer for decision in given)
+            timing = Timing(partial(self._about, insn), unit, barrier, latency)
+            timing.numeric |= any(decision.numeric for decision in given)
+            if len(self._by_shape) >= CACHED:
+                self._by_shape.clear()
+            if not timing.numeric:
+                self._by_shape[shape] = timing
+        return timing
+
+    def _about(self, insn: Instruction, list_name: str, **facts: Any) -> Decision:
+        return self.book.about(list_name, insn, graphics=True, **facts)
+
+    def _machine_timing(self, facts: tuple[str, bool, frozenset[str], frozenset[str]]) -> Timing:
+        unit, graphics, mnemonic, machine = facts
+        return Timing(partial(self.book.ask, graphics=graphics, mnemonic=mnemonic, machine=machine), unit)
+
+    def counted_stall(self, code: ControlCode) -> int:
+        """What a code's stall counts for in the cycle count."""
+        if code.yields:
+            return code.stall or self._long_code_time
+        return code.stall if code.stall < self.long_stall else min(code.stall, self._long_code_time)
+
+    def distance(self, code: ControlCode, timing: Timing) -> int:
+        """What it counts for in a distance."""
+        counted = self.counted_stall(code)
+        if counted >= code.stall:
+            return counted
+        known: int = timing.ask("long_stall_distance", stall=code.stall).answer
+        return max(counted, min(known, code.stall))
+
+
+def delay_plan(model: TimingModel, producer: Instruction, consumer: Instruction) -> Plan[int]:
+    """The query `result_delay` for instructions of these shapes. Their registers are yet to be compared."""
+    book, first, second = model.book, model.of(producer), model.of(consumer)
     why = "The second instruction uses no register that the first is still working on."
-    unrelated = Rule("independent", why, 0, (), frozenset(), book.rules["result_delay"][0].location)
-    default = Decision(0, unrelated)
-    return max(_distances(book, producer, consumer), key=lambda decision: decision.answer, default=default)
+    independent = Decision(
+        0, Rule("independent", why, 0, (), frozenset(), book.rules["result_delay"][0].location)
+    )
+    # The consumer reads a result, writes one, or writes a source.
+    reads: _Delays = {}
+    overwrites: _Delays = {}
+    clobbers: _Delays = {}
+    for file in REGISTER_LETTERS:
+        constants = book.constant_registers(file, True)
+        if first.variable:
+            reads[file] = book.ask("barrier_delay"), constants
+            if not first.shares_queue(second):
+                overwrites[file] = reads[file]
+                if file is not DataFile.PREDICATE:
+                    clobbers[file] = reads[file]
+        else:
+            rule = distance_rule(first, second, file)
+            reads[file] = Decision(read_distance(first, second, file), rule), constants
+            if cycles := write_distance(first, second, file):
+                overwrites[file] = Decision(cycles, first.ask("result_delay", file=file).rule), constants
+
+    def decide(producer: Instruction, consumer: Instruction) -> Decision:
+        written, longest = producer.writes, independent
+        for register in written & consumer.reads:
+            decision, constants = reads[register.file]
+            if decision[0] > longest[0] and register.number not in constants:
+                longest = decision
+        if overwrites:
+            rewritten = consumer.writes
+            for registers, delays in (
+                (written & rewritten, overwrites),
+                (producer.reads & rewritten, clobbers),
+            ):
+                for register in registers:
+                    decision, constants = delays.get(register.file) or (independent, frozenset())
+                    if decision[0] > longest[0] and register.number not in constants:
+                        longest = decision
+        return longest
+
+    if first.numeric or second.numeric:
+        return Plan.of(decide(producer, consumer)._replace(numeric=True))
+    outcomes = [decision for delays in (reads, overwrites) for decision, _ in delays.values()]
+    return Plan(decide, (independent, *outcomes), frozenset([OTHER_NUMBERS]))

@@ -2,27 +2,65 @@
 
 from __future__ import annotations
 
-from ..facts import YES_NO, given
-from .kinds import INSN, MAX_CYCLES, cycles, number, one_of, rule_list, yes_no
+from ..facts import YES_NO, Domain, given
+from .kinds import INSN, MAX_CYCLES, AnswerReader, cycles, number, one_of, rule_list, yes_no
 
-FACTS = {"barrier": given("barrier", YES_NO), "latency": given("latency"), "builtin": given("builtin")}
+_UNITS = [
+    "alu", "control", "half", "double", "wide", "sfu", "multiply", "memory", "generic", "shared", "move",
+    "other",
+]  # fmt: skip
+_MACHINE = [
+    "effect", "load", "volatile", "texture", "graphics", "lanes", "fence",
+    "any", "constant", "unguarded", "push", "phased", "call_out",
+]  # fmt: skip
+_ORDERINGS = ["fence", "effect", "read", "volatile", "phased", "push", "free"]
 
-_ordering = one_of("ordering", {word: word for word in ("fence", "effect", "volatile", "read", "free")})
+FACTS = {
+    "unit": given("unit", Domain.of_words("unit", _UNITS)),
+    "mnemonic": given("mnemonic", Domain("mnemonic", {}, open=True), several=True),
+    "machine": given("machine", Domain.of_words("trait", _MACHINE), several=True),
+    **{name: given(name, YES_NO) for name in ("barrier", "graphics", "variable")},
+    **{name: given(name) for name in ("latency", "builtin", "stall")},
+}
+
+
+def _word(what: str, words: list[str]) -> AnswerReader:
+    return one_of(what, {word: word for word in words})
+
+
+_ANY = f"{INSN} unit graphics mnemonic machine"
+# A queue has the name of a unit.
+_queue = one_of("queue", {unit: unit for unit in _UNITS} | {"same": "same", "none": ""})
 
 LISTS = {
-    "variable_latency": rule_list(yes_no, f"{INSN} barrier"),
-    "result_delay": rule_list(number(0, MAX_CYCLES, latency="latency"), f"{INSN} file latency"),
-    "early_read": rule_list(cycles, f"{INSN} file"),
+    "unit": rule_list(_word("unit", _UNITS), INSN),
+    "variable_latency": rule_list(yes_no, f"{_ANY} barrier"),
+    "queue": rule_list(_queue, _ANY),
+    "late_read": rule_list(cycles, f"{_ANY} file"),
+    "result_delay": rule_list(number(0, MAX_CYCLES, latency="latency"), f"{_ANY} file latency"),
+    "early_read": rule_list(cycles, f"{_ANY} file"),
+    "least_distance": rule_list(cycles, f"{_ANY} file"),
     "late_write": rule_list(cycles, "file"),
-    "least_stall": rule_list(number(1, 15), INSN),
-    "reads_other_lanes": rule_list(yes_no, INSN),
-    "outlives_exit": rule_list(yes_no, INSN),
-    "callee_waits": rule_list(yes_no, "builtin"),
-    "may_follow_stall_0": rule_list(yes_no, INSN),
-    "ordering": rule_list(_ordering, INSN),
+    "least_stall": rule_list(number(1, 15), _ANY),
     "barrier_delay": rule_list(number(1, 15)),
     "long_stall": rule_list(number(0, 16)),
     "long_stall_without_yield": rule_list(number(0, 15)),
-    "read_release": rule_list(cycles, INSN),
-    "write_release": rule_list(cycles, INSN),
+    "long_stall_distance": rule_list(number(0, 15), "op class unit mnemonic machine stall"),
+    "may_set_barrier": rule_list(yes_no, f"{_ANY} variable index"),
+    "write_barrier_holds": rule_list(yes_no, _ANY),
+    "drains_queue": rule_list(_queue, _ANY),
+    "reads_other_lanes": rule_list(yes_no, _ANY),
+    "outlives_exit": rule_list(yes_no, _ANY),
+    "callee_waits": rule_list(yes_no, "builtin"),
+    "pair_place": rule_list(number(1, 2), _ANY),
+    "constant_port": rule_list(yes_no, _ANY),
+    "may_follow_stall_0": rule_list(yes_no, _ANY),
+    "reuse_slots": rule_list(_word("use of slots", ["used", "checked", "packed"]), _ANY),
+    "reuse_goes_stale": rule_list(yes_no),
+    "unscheduled_code": rule_list(number(0, (1 << 21) - 1)),
+    "quiet_time": rule_list(number(0, 255), _ANY),
+    "starts_quiet_time": rule_list(yes_no, _ANY),
+    "ordering": rule_list(_word("ordering", _ORDERINGS), _ANY),
+    "read_release": rule_list(cycles, _ANY),
+    "write_release": rule_list(cycles, _ANY),
 }

@@ -1,0 +1,22 @@
+"""The listing of either kind of code."""
+
+from __future__ import annotations
+
+from ..errors import NvtargetError, quoted
+from ..ir import Program
+from ..targets.target import Target
+from .from_ir import ProgramListing
+from .steps import Listing
+
+
+def listing_of(code: object, target: Target, *, without_padding: bool = False) -> Listing:
+    """`without_padding` leaves out a kernel's NOPs and DEPBARs, if its addresses may change."""
+    if isinstance(code, Program):
+        return ProgramListing(code, target)
+    # The instruction set loads only for those who have machine code.
+    from ..sass.kernel import Kernel
+    from .from_machine import KernelListing
+
+    if isinstance(code, Kernel):
+        return KernelListing(code, target, without_padding)
+    raise NvtargetError(f"program must be of type Program or Kernel, not {quoted(code)}")

@@ -1,0 +1,81 @@
+"""Padding for the quiet time that ptxas keeps in compute code: see `quiet_time` in tables/scheduling.yaml."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from ..ir.control import LONGEST_STALL
+from .stalls import Stalls
+from .steps import Listing, Step
+
+_LONG_AGO = 1 << 30
+
+
+def pad_quiet_times(listing: Listing, steps: Sequence[Step], stalls: Stalls) -> dict[int, int]:
+    """Lengthen the stalls. Gives the cycles of nops that must come before some positions as well."""
+    nops: dict[int, int] = defaultdict(int)
+    if not any(step.timing.quiet_time for step in steps):
+        return nops
+    onward = _forward_edges(listing)
+    required = _required_times(steps, onward, listing.pinned)
+    # The cycles since the quiet time began, on the shortest path; and from where all paths are this one.
+    elapsed = window = 0
+    arrivals: dict[int, int] = {}
+
+    def pad(position: int, missing: int) -> int:
+        """Add cycles between the start of the window and a position, free ones first. Gives how many."""
+        added = 0
+        for only_slack in (True, False):
+            for later in range(position, window - 1, -1):
+                wanted = min(missing - added, stalls.slack[later]) if only_slack else missing - added
+                stall = min(wanted, max(LONGEST_STALL - stalls.after[later - 1], 0)) if later > window else 0
+                if stall:
+                    stalls.after[later - 1] += stall
+                if not listing.pinned and wanted > stall:
+                    nops[later] += wanted - stall
+                gained = stall if listing.pinned else wanted
+                stalls.slack[later] = max(stalls.slack[later] - gained, 0)
+                added += gained
+                if added == missing:
+                    return added
+        return added
+
+    for position, step in enumerate(steps):
+        elapsed = arrivals.get(position, elapsed)
+        if position in listing.targets:
+            window = position
+        if elapsed < required[position] and not listing.pinned:
+            elapsed += pad(position, required[position] - elapsed)
+        if step.timing.starts_quiet_time:
+            elapsed, window = 0, position + 1
+        else:
+            elapsed += stalls.after[position]
+        following = onward.get(position, [position + 1])
+        if listing.pinned and (needed := max([required[p] for p in following], default=0)) > elapsed:
+            elapsed += pad(position + 1, needed - elapsed)
+        if position in onward:
+            for later in following:
+                arrivals[later] = min(arrivals.get(later, _LONG_AGO), elapsed)
+            elapsed = _LONG_AGO
+    return nops
+
+
+def _forward_edges(listing: Listing) -> dict[int, list[int]]:
+    """For the last position of each block, the later positions that can run next."""
+    spans, edges = listing.flow.spans, defaultdict[int, list[int]](list)
+    for span, successors in zip(spans, listing.flow.successors, strict=True):
+        if span:
+            edges[span[-1]] += [spans[block].start for block in successors if spans[block].start >= span.stop]
+    return edges
+
+
+def _required_times(steps: Sequence[Step], onward: dict[int, list[int]], pinned: bool) -> list[int]:
+    """The time that must have passed at each position. With no nops, padding must begin earlier."""
+    required = [*[step.timing.quiet_time for step in steps], 0]
+    if pinned:
+        for position in reversed(range(len(steps))):
+            if not steps[position].timing.starts_quiet_time:
+                ahead = [required[later] - LONGEST_STALL for later in onward.get(position, [position + 1])]
+                required[position] = max([required[position], *ahead])
+    return required

@@ -1,0 +1,138 @@
+"""Code as the scheduler and the hazard checker see it: steps, and the paths through them.
+
+`from_ir.py` and `from_machine.py` make a listing, and turn a schedule back into code. Nothing else in this
+package looks inside an instruction.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from enum import Enum, auto
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from ..analysis.cfg import ControlFlow
+from ..errors import NvtargetError
+from ..findings import Finding
+from ..ir import ControlCode
+from ..ir.operands import REGISTER_LETTERS
+from ..targets.distances import Timing, TimingModel
+from ..vocabulary import DataFile
+
+_FILES = list(REGISTER_LETTERS)
+_FILE_COUNT = len(_FILES)
+_FILE_INDEXES = {file: index for index, file in enumerate(_FILES)}
+
+
+def register_id(number: int, file: DataFile) -> int:
+    """A register as one integer, which is far quicker to hash. Only `$r0` is 0."""
+    return number * _FILE_COUNT + _FILE_INDEXES[file]
+
+
+def file_of(register: int) -> DataFile:
+    return _FILES[register % _FILE_COUNT]
+
+
+def number_of(register: int) -> int:
+    return register // _FILE_COUNT
+
+
+class Leaving(Enum):
+    """How a step can leave the straight line of the listing."""
+
+    JUMP = auto()
+    UNKNOWN_JUMP = auto()
+    EXIT = auto()
+    # These two have consequences for what is in flight: the results are outputs; the callee may use anything.
+    GRAPHICS_EXIT = auto()
+    CALL_OUT = auto()
+    # The callee begins by waiting for every barrier.
+    WAITING_CALL = auto()
+
+
+class Step(NamedTuple):
+    """One instruction. Registers are those of `register_id`, without the ones that always read the same."""
+
+    timing: Timing
+    reads: tuple[int, ...]
+    # Those of `reads` that a variable instruction reads late: all but the predicates.
+    sources: tuple[int, ...]
+    writes: tuple[int, ...]
+    # The guarding predicate, negative if it is inverted; 0 if no predicate guards the step.
+    guard: int = 0
+    leaving: Leaving | None = None
+    # A DEPBAR's operands: a barrier, and the count that may be left of it.
+    counted_waits: tuple[tuple[int, int], ...] = ()
+    # The register in each reuse slot.
+    slots: tuple[int | None, ...] = ()
+
+
+class Placed(NamedTuple):
+    """A step of a schedule: its index in the listing, its new code, and those of the nops around it."""
+
+    step: int
+    code: ControlCode
+    nops_before: Sequence[ControlCode] = ()
+    nops_after: Sequence[ControlCode] = ()
+
+
+class Listing(ABC):
+    # What the code is called in a message.
+    noun: str
+    model: TimingModel
+    instructions: Sequence[Any]
+    steps: Sequence[Step]
+    # Whether only the control codes may change; and whether some jump may lead to any position.
+    pinned = hidden_targets = False
+    # Why some of the instructions cannot be understood.
+    unreadable: Sequence[Finding] = ()
+
+    # Several blocks can have one span: a function has a copy for each way that it is called.
+    flow: ControlFlow
+    # The positions that a jump can lead to.
+    targets: set[int]
+    # For a block that ends in a guarded jump: the successor that only the threads that fail the guard reach.
+    untaken: dict[int, int]
+
+    @abstractmethod
+    def op_name(self, position: int) -> str: ...
+
+    @abstractmethod
+    def register_name(self, register: int) -> str: ...
+
+    @abstractmethod
+    def rebuilt(self, schedule: Sequence[Placed]) -> Any:
+        """The code with a schedule's steps in place of its own. Each is in the block that it came from."""
+
+    def place(self, position: int) -> str:
+        location = self.instructions[position].location
+        return f"line {location.line}" if location else f"instruction {position}"
+
+    def runs_into(self, position: int) -> bool:
+        """Whether there is a step at this position, which only the one before it leads to."""
+        return position < len(self.steps) and position not in self.targets and not self.hidden_targets
+
+    def require_schedulable(self) -> None:
+        """Refuse code whose registers or paths are in doubt."""
+        for finding in self.unreadable:
+            raise NvtargetError(f"{finding.message}, so no schedule can be trusted", finding.location)
+        self._has_codes()
+
+    def _has_codes(self) -> bool:
+        bare = [insn for insn in self.instructions if insn.control is None]
+        if 0 < len(bare) < len(self.instructions):
+            message = f"`{bare[0]}` has no control code, but others do: give every instruction one, or none"
+            raise NvtargetError(message, bare[0].location)
+        return not bare
+
+    @cached_property
+    def codes(self) -> list[ControlCode]:
+        if not self._has_codes():
+            message = f"the {self.noun} has no control codes: schedule it first"
+            raise NvtargetError(message, self.instructions[0].location)
+        return [insn.control for insn in self.instructions]
+
+    @cached_property
+    def block_starts(self) -> set[int]:
+        return self.targets | {span.start for span in self.flow.spans}
