@@ -1040,7 +1040,7 @@ ops:
   SGXT:
     means: Extends the sign of the low bits of a.
     signature: d = a bits
-    example: sgxt s32 %r1 %r0 8
+    example: sgxt s32 %r2 %r0 %r1
     class: bitfield
     sources: 2
 

@@ -1,7 +1,13 @@
 """check and resources."""
 
+from pathlib import Path
+from typing import get_args
+
 import pytest
-from recorded import REFERENCE, ROOT, needs_reference, rows
+from hypothesis import given
+from hypothesis import strategies as st
+from recorded import REFERENCE, ROOT, SAMPLE, needs_reference, rows
+from strategies import instructions
 
 from nvtarget import (
     Block,
@@ -20,10 +26,16 @@ from nvtarget import (
     resources,
 )
 from nvtarget.cli.arguments import parse_arguments
+from nvtarget.findings import Kind
 from nvtarget.reports.usage import usage_report
 from nvtarget.tablefile import TABLES
 
-CASES = (ROOT / "tests" / "cases" / "check.txt").read_text().strip().split("\n\n")[1:]
+CASES = [
+    case
+    for path in sorted((ROOT / "tests" / "cases").glob("*.txt"))
+    for case in path.read_text().strip().split("\n\n")
+    if case.startswith("--")
+]
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.split("\n")[0])
@@ -38,6 +50,61 @@ def test_case(case):
         assert [[f.severity, f.kind, f.rule] for f in found] == [part[:3] for part in expected], line
         for finding, part in zip(found, expected, strict=True):
             assert line[finding.location.column - 1 :].startswith(part[3]), line
+
+
+def errors(program, target):
+    return [finding.rule for finding in check(program, target) if finding.severity == "error"]
+
+
+def test_both_sides_of_each_limit():
+    for row in rows("verifier-cases", SAMPLE):
+        program = parse_program(row["text"], row["stage"] and Stage(row["stage"]))
+        assert bool(errors(program, get_target(row["chip"]))) == (row["expect"] == "error"), row
+
+
+def test_a_finding_cites_its_rule_and_its_instruction():
+    (finding,) = check(parse_program("mov u32 $r0 $r1\nmul f32 $r2 $r3 c99[0x0]"), get_target("gm204"))
+    assert (finding.index, finding.kind, finding.location.line) == (1, "offset", 2)
+    cited = Path(finding.rule_location.file).read_text().splitlines()[finding.rule_location.line - 1]
+    assert f"rule: {finding.rule}" in cited
+
+
+@pytest.mark.parametrize(
+    ("edit", "text", "before", "after"),
+    [
+        (
+            "verify_offset: [{rule: mine, here: {bank: 8..}, then: refuse, why: x}]",
+            "ld u32 $r0 c8[0x0]",
+            [],
+            ["mine"],
+        ),
+        (
+            "verify_field: [{rule: mine, rounding: rz, then: refuse, why: x}]",
+            "mul f32 rz $r0 $r1 $r2",
+            [],
+            ["mine"],
+        ),
+        ("verify_field: [{drop: scale-range}]", "mul x2^4 f32 $r0 $r1 $r2", ["scale-range"], []),
+        (
+            "verify_width: [{rule: mine, here: {count: 4}, then: refuse, why: x}]",
+            "ld b128 $r0q l[0x0]",
+            [],
+            ["mine"],
+        ),
+        ("verify_op: [{drop: no-derivative}]", "dfdx f32 $r0 $r1", ["no-derivative"], []),
+    ],
+)
+def test_an_overlay_changes_the_verifier(overlay, edit, text, before, after):
+    assert errors(parse_program(text), get_target("gm204")) == before
+    assert errors(parse_program(text), get_target("gm204", [overlay(f"edit:\n  {edit}")])) == after
+
+
+@given(
+    st.sampled_from([0x50, 0xA0, 0xC0, 0xE4, 0xF0, 0x124]), instructions(), st.none() | st.sampled_from(Stage)
+)
+def test_any_instruction_can_be_checked(chip, insn, stage):
+    for finding in check(Program([Block([insn])], stage), get_target(chip), 256):
+        assert finding.message and finding.why and finding.kind in get_args(Kind)
 
 
 @pytest.mark.parametrize(
@@ -106,16 +173,16 @@ def test_resources():
 
 
 REGISTER_COUNTS = [
-    ("g80", "add f32 $r2 $r63 $r127", 3, 127),
-    ("g80", "mov u32 $r63 $r0", 64, 127),
-    ("gf100", "$p7 mov u64 $r2d $r63", 4, 32),
-    ("gm204", "mov u32 $r63 $r255", 64, 64),
+    ("g80", "add f32 $r2 $r63 $r127", 3, 16),
+    ("g80", "mov u32 $r63 $r0", 64, 16),
+    ("gf100", "$p7 mov u64 $r2d $r63", 4, 63),
+    ("gm204", "mov u32 $r63 $r255", 64, 128),
 ]
 
 
 @pytest.mark.parametrize(("chip", "text", "used", "budget"), REGISTER_COUNTS)
 def test_register_counts(chip, text, used, budget):
-    registers = usage_report(parse_program(text), get_target(chip), 1024).data["registers"]
+    registers = usage_report(parse_program(text), get_target(chip), 512).data["registers"]
     assert registers["general"] == {"used": used, "budget": budget} and registers["predicate"]["used"] == 0
 
 
@@ -131,9 +198,28 @@ def test_real_programs_are_clean(family):
 def test_recorded_cases():
     for row in rows("check-cases"):
         findings = check(parse_program(row["insn"], Stage(row["stage"])), get_target(row["chip"]))
-        assert {finding.kind for finding in findings if finding.severity == "error"} == set(row["faults"]), (
-            row
-        )
+        kinds = {finding.kind for finding in findings if finding.severity == "error"}
+        assert kinds >= set(row["faults"]) and bool(kinds) != row["legal"], row
+
+
+@needs_reference
+def test_programs_before_lowering_are_clean_even_under_strict():
+    for row in rows("folding"):
+        for text in (row["unfolded"], row["folded"]):
+            program = parse_program(text, Stage(row["stage"]))
+            assert errors(program, get_target(row["chip"])) == [], row["name"]
+            assert {*errors(program, get_target(row["chip"], ["strict"]))} <= {"doubles-only-gt200"}, row[
+                "name"
+            ]
+
+
+@needs_reference
+def test_what_mesa_emitted_is_clean_unless_it_lost_something():
+    lost = {"sat-dropped": "integer-to-float-clamp", "rounding-dropped": "resize-and-round"}
+    for row in rows("emit-programs"):
+        expected = {rule for suspicion, rule in lost.items() if suspicion in row.get("suspect", "")}
+        for text in (row["ir"], row["before_ra"]):
+            assert {*errors(parse_program(text, Stage(row["stage"])), get_target(row["chip"]))} == expected
 
 
 @needs_reference

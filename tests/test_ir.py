@@ -31,7 +31,7 @@ from nvtarget import (
     parse_instruction,
     parse_program,
 )
-from nvtarget.ir.instruction import with_control
+from nvtarget.ir.instruction import shape_of, with_control
 
 F32, U32, CONST = DataType.F32, DataType.U32, DataFile.MEMORY_CONST
 x, y, z = (Register(n, virtual=True) for n in range(3))
@@ -134,6 +134,7 @@ def test_programs_print_and_read_back():
         [Block([loop], edges=[Edge("BB:0", "back")]), Block([Instruction(Op.EXIT)], "BB:1")], Stage.VERTEX
     )
     assert str(program).splitlines() == [
+        "shader: MESA_SHADER_VERTEX",
         "MAIN:-1 ()",
         "BB:0 (1 instructions)",
         " -> BB:0 (back)",
@@ -141,7 +142,7 @@ def test_programs_print_and_read_back():
         "BB:1 (1 instructions)",
         "  1: exit - #",
     ]
-    assert parse_program(str(program), Stage.VERTEX) == program == pickle.loads(pickle.dumps(program))
+    assert parse_program(str(program)) == program == pickle.loads(pickle.dumps(program))
 
 
 @given(controls)
@@ -193,3 +194,75 @@ def test_control_bits_round_trip(code):
 def test_bad_arguments(build, message):
     with pytest.raises(NvtargetError, match=message):
         build()
+
+
+@pytest.mark.parametrize(
+    ("text", "change", "expected"),
+    [
+        ("1.5", {"value": 2.5}, "2.5"),
+        ("0.003906", {"value": 0.5}, "0.5"),
+        ("0.003906", {"modifiers": Modifier.NEG}, "neg 0.003906"),
+        ("0x3f800000", {"value": 1}, "0x00000001"),
+        ("0x10", {"raw": False}, "16"),
+        ("0.0", {"value": -0.0}, "-0.0"),
+    ],
+)
+def test_an_immediate_is_spelled_as_written_only_while_that_is_its_value(text, change, expected):
+    assert str(attrs.evolve(parse_instruction(f"mov f32 $r0 {text}").sources[0], **change)) == expected
+
+
+@pytest.mark.parametrize("flag", ["saturate", "ftz", "dnz", "join", "exit"])
+@pytest.mark.parametrize("value", ["no", 1, 0, None])
+def test_a_flag_must_be_a_bool_even_when_its_shape_is_known(flag, value):
+    for known in (True, False):
+        Instruction(Op.NOP, **{flag: known})
+    with pytest.raises(NvtargetError, match=f"{flag} must be of type bool"):
+        Instruction(Op.NOP, **{flag: value})
+
+
+@pytest.mark.parametrize(
+    "build", [Register, Immediate, lambda n, **rest: Memory(DataFile.MEMORY_LOCAL, n, **rest)]
+)
+def test_modifiers_must_be_flags(build):
+    with pytest.raises(NvtargetError, match="modifiers must be of type Modifier"):
+        build(0, modifiers=[Modifier.NEG])
+
+
+def test_a_negative_index_and_a_padded_label_read_back():
+    place = Memory(DataFile.MEMORY_CONST, 0x10, index=Immediate(-1), second_index=Immediate(-2))
+    load = Instruction(Op.LOAD, DataType.U32, [Register(0)], [place])
+    assert parse_instruction(str(load)) == load
+    assert Instruction(Op.BRA, target="BB:00") == parse_instruction("bra BB:0")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("ld u64 $r0d g[$r2d+0x0]", "ld u64 $r4d g[$r6d+0x0]"),
+        ("not $p0 mul u32 $r0 u16 neg $r1l $r2h", "not $p4 mul u32 $r4 u16 neg $r5l $r6h"),
+        ("texgrad 2D $r0 $s0 r___ f32 $r0 $r2d $r4", "texgrad 2D $r0 $s0 r___ f32 $r4 $r6d $r8"),
+    ],
+)
+def test_registers_can_be_renamed_as_reads_and_writes_have_them(text, expected):
+    insn = parse_instruction(text)
+    names = {old: Register(old.number + 4, old.file) for old in insn.reads | insn.writes}
+    assert str(insn.with_registers(names)) == expected
+
+
+def test_renaming_cannot_tear_a_run_apart():
+    with pytest.raises(NvtargetError, match=r"\$r2d cannot become \$r6, \$r3"):
+        parse_instruction("ld u64 $r0d g[$r2d+0x0]").with_registers({Register(2): Register(6)})
+
+
+@pytest.mark.parametrize(
+    ("numbered", "named"),
+    [
+        ("ld (SUBOP:1)", "ld lock"),
+        ("bar (SUBOP:3)", "bar red or"),
+        ("xmad (SUBOP:81)", "xmad psl cbcc h0 h1"),
+    ],
+)
+def test_a_subop_is_one_thing_by_number_and_by_name(numbered, named):
+    first, second = (shape_of(parse_instruction(f"{op} u32 $r0 $r1")) for op in (numbered, named))
+    assert first.subop_number == second.subop_number and first.effect is second.effect
+    assert {word for word in first.subops if word[0] != "("} == second.subops - {"h0", "h1", "h0_src0"}

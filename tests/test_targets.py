@@ -27,7 +27,6 @@ from nvtarget import (
 
 ADD = parse_instruction("add f32 %r0 a[0x10] %r1")
 LOAD = parse_instruction("ld u32 %r1 c0[0x20]")
-NUMBERS = Path(__file__).parent / "cases" / "numbers.yaml"
 
 
 @pytest.mark.parametrize(
@@ -75,7 +74,7 @@ def test_explain_cites_a_line_that_opens():
     assert "ADD:" in Path(verdict.cell.file).read_text().splitlines()[verdict.cell.line - 1]
     assert get_target(0xC0).explain("insnCanLoad", ADD, 1, LOAD).mode is None
     row = get_target(0xC0).explain("getOpClass", Op.RCP)
-    assert "RCP:" in Path(row.file).read_text().splitlines()[row.line - 1]
+    assert "class: sfu" in Path(row.file).read_text().splitlines()[row.line - 1]
 
 
 def test_no_stage_means_every_stage():

@@ -91,7 +91,7 @@ class Instruction(Node):
             and post_multiply.__class__ is int
             and not post_multiply
         ):
-            _check_attributes(attributes)
+            attributes = _checked(attributes)
         if control is not None:
             require(control, ControlCode, "control")
         if location is not None:
@@ -252,7 +252,7 @@ def from_parts(
     return instruction
 
 
-def _check_attributes(given: Attributes) -> None:
+def _checked(given: Attributes) -> Attributes:
     op = require(given.op, Op, "op")
     for name in ("saturate", "ftz", "dnz", "join", "exit"):
         require(getattr(given, name), bool, name)
@@ -272,6 +272,9 @@ def _check_attributes(given: Attributes) -> None:
         scalar = require(given.texture, Texture, "texture").scalar
         if op not in (SCALAR_TEXTURE_OPS.values() if scalar else TEXTURE_OPS):
             raise NvtargetError(f"{op.value} takes no {'scalar texture' if scalar else 'texture'}")
+    if given.target and given.target.startswith("BB:0"):
+        return given._replace(target=f"BB:{int(given.target[3:])}")  # BB:00 is BB:0.
+    return given
 
 
 def _wrong_arguments(given: Attributes, results: Any, sources: Any) -> NvtargetError:

@@ -29,7 +29,7 @@ KEPT = 1 << 17
 _FIND_ANSWER = """
     try:
         if {exact}:
-            return self._answers[{index}][{answer_path}]
+            return self.{answers}[{answer_path}]
     except MISS:
         pass
 """
@@ -65,6 +65,9 @@ class Queries:
         # By the index of the query: nested dicts, with a level for each key.
         self._answers: list[dict[Any, Any]] = [{} for _ in self._queries]
         self._plans: list[dict[Any, Any]] = [{} for _ in self._queries]
+        for query, answers in zip(self._queries.values(), self._answers, strict=True):
+            if query.shortcut:
+                setattr(self, query.shortcut, answers)
 
 
 class Query:
@@ -81,6 +84,8 @@ class Query:
         self._name, self._kinds = ask.__name__, ask.__annotations__
         self.parameters = ask.__code__.co_varnames[1 : ask.__code__.co_argcount]
         self._insn = next((name for name in self.parameters if self._kinds[name] == "Instruction"), "")
+        # The cheapest queries save a tenth by an attribute of their own. Past 30, attributes are slower.
+        self.shortcut = f"_{self._name}" if self.parameters == (self._insn,) else ""
 
     def __set_name__(self, owner: type[Queries], name: str) -> None:
         owner._queries = owner._queries | {name: self}
@@ -111,6 +116,7 @@ class Query:
         fields = {
             "name": self._name,
             "index": self._index,
+            "answers": self.shortcut or f"_answers[{self._index}]",
             "parameters": parameters,
             "exact": " and ".join(exact) or "True",
             "answer_path": "][".join(answer_keys),

@@ -1,0 +1,89 @@
+"""Under `strict`, a change that a query allows brings no error."""
+
+import attrs
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from recorded import SAMPLE, rows
+from strategies import immediates, memories, offsets
+
+from nvtarget import (
+    Block,
+    Immediate,
+    Memory,
+    Modifier,
+    Op,
+    Program,
+    Register,
+    Stage,
+    check,
+    chips,
+    get_target,
+    parse_instruction,
+    parse_program,
+)
+from nvtarget.ops import signature
+
+CLEAN = [
+    (row["chip"], program)
+    for row in rows("verifier-cases", SAMPLE)
+    for program in [parse_program(row["text"], Stage(row["stage"] or "compute"))]
+    if row["expect"] == "clean" and len(program.instructions) == 1 and program.instructions[0].sources
+]
+
+
+def errors(insn, stage, target):
+    return {f.rule for f in check(Program([Block([insn])], stage), target) if f.severity == "error"}
+
+
+@given(st.sampled_from(CLEAN), st.data())
+def test_no_yes_brings_an_error(case, data):
+    target, (insn,), stage = get_target(case[0], ["strict"]), case[1].instructions, case[1].stage
+    before, changes = errors(insn, stage, target), []
+    if target.isSatSupported(insn):
+        changes.append(attrs.evolve(insn, saturate=True))
+    for slot, source in enumerate(insn.sources):
+        for mod in Modifier:
+            if target.isModSupported(insn, slot, mod):
+                changes.append(insn.with_source(slot, source.with_modifiers(mod)))
+        if isinstance(source, Memory) and target.insnCanLoadOffset(insn, slot, delta := data.draw(offsets)):
+            changes.append(insn.with_source(slot, attrs.evolve(source, offset=source.offset + delta)))
+        for offer in data.draw(st.lists(immediates(insn.source_type) | memories, min_size=3, max_size=3)):
+            named = isinstance(offer, Memory) and (offer.index or offer.second_index)
+            if isinstance(source, Register) and not named and target.insnCanLoad(insn, slot, offer, stage):
+                changes.append(insn.with_source(slot, offer.with_modifiers(source.modifiers)))
+    assert [str(changed) for changed in changes if errors(changed, stage, target) - before] == []
+
+
+@pytest.mark.parametrize(
+    ("chip", "query", "text", "arguments", "rule"),
+    [
+        ("gm204", "isSatSupported", "cvt f32 %r0 s32 %r1", [], "integer-to-float-clamp"),
+        ("gm204", "insnCanLoad", "mul x2^1 f32 %r0 %r1 %r2", [1, Immediate(0.1)], "scaled-immediate"),
+        ("gm204", "insnCanLoad", "mul f32 rz %r0 %r1 %r2", [1, Immediate(0.1)], "rounded-immediate"),
+        ("gm204", "insnCanLoadOffset", "atom add u32 %r0 g[%r1+0x0] %r2", [0, 0x80000], "atomic-offset"),
+        ("gm204", "isModSupported", "set f32 %r0 lt s32 %r1 %r2", [0, Modifier.NEG], "integer-comparison"),
+        ("g84", "insnCanLoad", "shl u32 %r0 %r1 %r2", [1, Immediate(128)], "shift-count"),
+        ("g84", "insnCanLoad", "add f32 $r70 $r1 $r2", [1, Immediate(1.0)], "short-register"),
+        ("g84", "mayPredicate", "bar sync u32 # $r0 $r1", [], "guarded-bar"),
+    ],
+)
+def test_strict_cites_the_verifier_where_mesa_says_yes(chip, query, text, arguments, rule):
+    insn = parse_instruction(text)
+    assert getattr(get_target(chip), query)(insn, *arguments)
+    verdict = get_target(chip, ["strict"]).explain(query, insn, *arguments)
+    assert (verdict.answer, verdict.rule) == (False, rule)
+
+
+def test_a_fault_that_is_there_already_refuses_nothing():
+    wide = parse_instruction("add u64 %r0d %r1d %r2d")
+    assert get_target("gm204", ["strict"]).isModSupported(wide, 1, Modifier.NEG)
+    assert check(Program([Block([wide])]), get_target("gm204", ["strict"])) == []
+
+
+@pytest.mark.parametrize("op", Op, ids=lambda op: op.name)
+def test_the_example_of_each_op_is_well_formed(op):
+    example = parse_instruction(signature(op).example)
+    families = {chip.family: get_target(chip) for chip in chips()}.values()
+    found = [{f.kind for f in check(Program([Block([example])]), target)} - {"op"} for target in families]
+    assert example.op is op and set() in found
