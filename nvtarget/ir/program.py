@@ -30,7 +30,7 @@ def block_label(label: str) -> str:
     """A block's label in its one spelling, so that `BB:00` is `BB:0`."""
     if not (isinstance(label, str) and _is_label(label)):
         raise NvtargetError(f'a label looks like "BB:3", not {quoted(label)}')
-    return f"BB:{int(label[3:])}"
+    return f"BB:{int(label[3:])}" if label[3] == "0" else label
 
 
 @attrs.frozen(eq=False)

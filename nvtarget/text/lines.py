@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from enum import Enum, auto
+from functools import cache, lru_cache
 from itertools import filterfalse, islice
 
 from ..errors import Location, NvtargetError
@@ -33,7 +34,6 @@ _COMMON_WORD = re.compile(r"[$%]\w+,?|[a-z][0-9]+,?|-?[0-9][\w.,]*|[r_][g_][b_][
 _KEYWORDS = OPENERS | SUBOP_WORDS | SIZES | TYPES.keys() | {"#", "{", "}", "ftz", "dnz"}
 _KEYWORDS |= {rounding.value for rounding in Rounding} | {target.lower() for target in TEXTURE_TARGETS}
 _ENGLISH = frozenset(["and", "or", "not", "final"])
-_WITHOUT_OPERANDS = ("exit", "discard", "join", "break", "cont")
 
 _STRUCTURE = re.compile(r"MAIN:-?[0-9]+ \(|BB:\S+ \([0-9]+ instr|-> BB:|\[(?:[R-]{4}:)?B[0-9-]*:")
 _ADDRESS_OR_HEX = re.compile(r"(?:0x)?[0-9a-fA-F]{8,16}\b|(?:0x|(?=[0-9]))[0-9a-f]+: ")
@@ -83,10 +83,11 @@ def classify(words: list[str], numbered: bool) -> Kind:
     if len(words) > 2:
         doubtful = words[1] in TYPES or (first in OPS and not foreign)
     else:
-        doubtful = first in OPS or (len(words) == 1 and _is_misspelt_op(first))
+        doubtful = first in OPS or (len(words) == 1 and first in _misspelt_ops())
     return Kind.IR_BESIDE_IR if doubtful and first not in _ENGLISH else Kind.OTHER_TEXT
 
 
+@lru_cache(1 << 12)
 def _is_ir_word(word: str) -> bool:
     return word in _KEYWORDS or bool(_OPERAND.fullmatch(word) or _COMMON_WORD.fullmatch(word))
 
@@ -105,10 +106,13 @@ def _begins_with_instruction(words: list[str]) -> bool:
     return False
 
 
-def _is_misspelt_op(word: str) -> bool:
-    from difflib import get_close_matches  # Slow to import, and seldom needed.
-
-    return 3 < len(word) < 9 and word.isalpha() and bool(get_close_matches(word, _WITHOUT_OPERANDS, 1, 0.74))
+@cache
+def _misspelt_ops() -> frozenset[str]:
+    """The ops that stand alone, with a letter left out or two swapped."""
+    places = [(op, n) for op in ("exit", "discard", "join", "break", "cont") for n in range(len(op))]
+    shortened = [op[:n] + op[n + 1 :] for op, n in places]
+    swapped = [op[: n - 1] + op[n] + op[n - 1] + op[n + 1 :] for op, n in places if n]
+    return frozenset(shortened + swapped)
 
 
 def other_language(words: list[str]) -> str:

@@ -50,14 +50,6 @@ class Snippet:
         jumps = {insn.target for insn in self.instructions if insn.target}
         return jumps | {edge.target for block in self.blocks for edge in block.edges}
 
-    def add(self, insn: Instruction, number: str | None) -> None:
-        if not self.size:
-            self.first_number = number
-        self.last_number = number
-        if self.size <= MAX_INSTRUCTIONS:  # One more is enough to report.
-            self.size += 1
-            self.blocks[-1].instructions.append(insn)
-
     def restarts_at(self, number: int) -> bool:
         """Whether this next line number begins the count again. Lines that were moved or copied do not."""
         if not (self.first_number and self.last_number and self.blocks[-1].instructions):

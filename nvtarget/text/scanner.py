@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any
+from functools import lru_cache
+from typing import cast
 
 from ..errors import Location, NvtargetError
 from ..ir import Edge, Instruction
-from ..ir.program import BLOCK_LABEL, STAGE_LINES, block_label
+from ..ir.program import BLOCK_LABEL, MAX_INSTRUCTIONS, STAGE_LINES, EdgeKind, block_label
 from ..vocabulary import Stage
 from .heads import OPS, TYPES
 from .instructions import SIZES, instruction_from
@@ -25,6 +26,17 @@ _BAD_STRUCTURE = (
     "expected a block such as `BB:1`, an edge such as `-> BB:1 (tree)` or a header, on its own line"
 )
 _CUT_OFF = "the input is cut off in the middle of a line (if the line is whole, end it with a newline)"
+
+_new_tuple = tuple.__new__  # A named tuple's own constructor is a call in Python, for every line.
+
+
+@lru_cache(1 << 12)
+def _block_or_edge(line: str) -> tuple[str, int] | Edge | None:
+    """An edge, or the label of a block and the number of instructions that it announces."""
+    if (block := _BLOCK.fullmatch(line)) and _INSTRUCTION_WORDS.isdisjoint(line.split()):
+        return block_label(block[1]), int(block[2] or 0)
+    edge = _EDGE.fullmatch(line)
+    return Edge(edge[1], cast(EdgeKind, edge[2] or "tree")) if edge else None
 
 
 class Scanner:
@@ -56,7 +68,7 @@ class Scanner:
         name, finished = self._name, self._finished
         for line_number, line in enumerate(lines, 1):
             text, number, column, code = split_line(line)
-            location = Location(name, line_number, column, text)
+            location = _new_tuple(Location, (name, line_number, column, text))
             if line[-1] != "\n" and self._is_cut(number, code):
                 self._reject(_CUT_OFF, location._replace(column=len(text) + 1))
             elif code:
@@ -101,16 +113,17 @@ class Scanner:
             self._doubtful = number, code, location
         else:
             self._pass_over(code, location)
-            self._remark = self._remark or why_no_ir(words)
+            if self._emitted is not None and not self._remark:
+                self._remark = why_no_ir(words)
 
     def _read_structure(self, words: list[str], location: Location) -> bool:
         """Read a line that is no instruction, if it is one that Mesa prints around them."""
         line = " ".join(words)
-        if (block := _BLOCK.fullmatch(line)) and _INSTRUCTION_WORDS.isdisjoint(words):
-            self._add_block(block_label(block[1]), int(block[2] or 0), location)
-        elif edge := _EDGE.fullmatch(line):
-            kind: Any = edge[2] or "tree"
-            self._open(location).blocks[-1].edges.append(Edge(edge[1], kind))
+        part = _block_or_edge(line) if line.startswith(("BB:", "->")) else None
+        if isinstance(part, Edge):
+            self._open(location).blocks[-1].edges.append(part)
+        elif part:
+            self._add_block(*part, location)
         elif line.startswith("shader: MESA_SHADER_"):
             self._end_program()
             self._stage, self._awaits_dump = _STAGES.get(line, self._default_stage), True
@@ -150,7 +163,12 @@ class Scanner:
         if number and not snippet.header and snippet.restarts_at(int(number)):
             self._end_program()
             snippet = self._open(location)
-        snippet.add(insn, number)
+        if not snippet.size:
+            snippet.first_number = number
+        snippet.last_number = number
+        if snippet.size <= MAX_INSTRUCTIONS:  # One too many is enough to report.
+            snippet.size += 1
+            snippet.blocks[-1].instructions.append(insn)
 
     def _add_block(self, label: str, announced: int, location: Location) -> None:
         snippet = self._open(location)
