@@ -14,7 +14,7 @@ from ..ir.shape import Attributes
 from ..vocabulary import DataType, Modifier, Rounding, modifier_words
 from .control import parse_cuassembler
 from .heads import CONDITIONS, TYPES, Head, WrongWord, found, parse_head
-from .operands import parse_operand
+from .operands import parse_operand, parse_register
 
 MAX_LINE = 4096
 SIZES = frozenset(["(0)", "(4)", "(8)", "(16)"])
@@ -74,6 +74,8 @@ def _parts(code: str) -> Parts:
             while (word := words[at := at + 1]) != "}":
                 results += (_result(word),)
             at += 1
+        elif word[:1] in ("$", "%") and head.has_type:
+            results, at = (parse_register(word),), at + 1
         elif word and head.has_type:
             results, at = () if word == "#" else (_result(word),), at + 1
         if words[at] in CONDITIONS:
@@ -90,7 +92,7 @@ def _parts(code: str) -> Parts:
                     at += 1
                 sources.append(_modified(source_type, *words[first : at + 1]))
             else:
-                sources.append(parse_operand(word, source_type))
+                sources.append(parse_register(word) if word[0] in "$%" else parse_operand(word, source_type))
             at += 1
         return parts_of(_refined(head, **tail) if tail else head.attributes, results, tuple(sources))
     except NvtargetError as error:
@@ -107,7 +109,6 @@ def _refined(head: Head, **fields: Any) -> Attributes:
     return head.attributes._replace(**fields)
 
 
-@lru_cache(1 << 15)
 def _result(word: str) -> Operand:
     if not word[:1].isalpha() and word[:1] not in ("$", "%"):
         raise NvtargetError(f"expected a result, {{ several }} or # for none, found {found(word)}")

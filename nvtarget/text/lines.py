@@ -15,7 +15,7 @@ from ..errors import Location, NvtargetError
 from ..ops import SUBOP_WORDS, TEXTURE_TARGETS
 from ..vocabulary import Rounding
 from .heads import OPENERS, OPS, TYPES
-from .instructions import SIZES, instruction_from
+from .instructions import MAX_LINE, SIZES, instruction_from
 
 EMITTED = "EMIT"  # Stands in the place of the line number where Tesla's emitter quotes an instruction.
 
@@ -72,7 +72,7 @@ def classify(words: list[str], numbered: bool) -> Kind:
         return Kind.IR
     if (numbered and words[-1] in SIZES) or _begins_with_instruction(words):
         return Kind.IR
-    foreign = list(islice(filterfalse(_is_ir_word, line.lower().split()), 2))
+    foreign = list(islice(filterfalse(_is_ir_word, line[:MAX_LINE].lower().split()), 2))
     if len(foreign) > 1 or "=" in foreign or line.endswith(":"):  # An assignment is pseudo-code.
         return Kind.OTHER_TEXT
     if _ADDRESS_OR_HEX.match(line) or other_language(words):

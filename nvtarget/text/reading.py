@@ -11,16 +11,15 @@ from typing import IO, Any
 from ..errors import Location, NvtargetError, quoted, require
 from ..ir import Instruction, Program
 from ..vocabulary import Stage
-from .instructions import MAX_LINE, instruction_from
+from .instructions import instruction_from
 from .lines import other_language, split_line
 from .programs import Outcome
+from .scanner import KEPT_OF_A_LINE as KEPT_OF_A_LINE
 from .scanner import Scanner
 
 Source = str | os.PathLike[str] | IO[str] | IO[bytes]
 
 _TEXT = "<text>"
-# Enough for the longest instruction, with colour escapes around every word.
-KEPT_OF_A_LINE = 16 * MAX_LINE
 
 
 def parse_instruction(text: str) -> Instruction:
@@ -79,9 +78,9 @@ def _outcomes(source: Source, name: str, scanner: Scanner) -> Iterator[Outcome]:
     try:
         if isinstance(source, str | os.PathLike):
             with Path(source).open("rb") as file:
-                yield from _scan(file, name, scanner)
+                yield from _scan(file, scanner)
         elif hasattr(source, "readline"):
-            yield from _scan(source, name, scanner)
+            yield from _scan(source, scanner)
         else:
             yield NvtargetError(f"expected a path or an open file, not {quoted(source)}")
     except (OSError, ValueError) as error:
@@ -90,28 +89,12 @@ def _outcomes(source: Source, name: str, scanner: Scanner) -> Iterator[Outcome]:
         yield error
 
 
-def _scan(file: IO[Any], name: str, scanner: Scanner) -> Iterator[Outcome]:
+def _scan(file: IO[Any], scanner: Scanner) -> Iterator[Outcome]:
     # Other programs write to the same log, in any encoding; IR itself is ASCII.
     binary = isinstance(file.read(0), bytes)
     text = io.TextIOWrapper(file, encoding="utf-8", errors="replace") if binary else file
     try:
-        yield from scanner.scan(_lines(text, name))
+        yield from scanner.scan(text)
     finally:
         if text is not file and isinstance(text, io.TextIOWrapper) and not text.closed:
             text.detach()  # The file is the caller's to close.
-
-
-def _lines(file: IO[str], name: str) -> Iterator[str]:
-    number = 0
-    while line := file.readline(KEPT_OF_A_LINE):
-        number += 1
-        if "\0" in line:
-            raise NvtargetError("this is a binary or UTF-16 file, not UTF-8 text", Location(name, number))
-        if len(line) == KEPT_OF_A_LINE:
-            rest = line
-            while rest and rest[-1] != "\n":
-                rest = file.readline(KEPT_OF_A_LINE)
-            if not split_line(line)[3] and "//" not in line and ";" not in line:
-                raise NvtargetError(f"a line is limited to {MAX_LINE:,} characters", Location(name, number))
-            line += "\n"
-        yield line

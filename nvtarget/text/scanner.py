@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
-from functools import lru_cache
-from typing import cast
+from collections.abc import Iterator
+from functools import lru_cache, partial
+from typing import IO, cast
 
 from ..errors import Location, NvtargetError
 from ..ir import Edge, Instruction
 from ..ir.program import BLOCK_LABEL, MAX_INSTRUCTIONS, STAGE_LINES, EdgeKind, block_label
 from ..vocabulary import Stage
 from .heads import OPS, TYPES
-from .instructions import SIZES, instruction_from
+from .instructions import MAX_LINE, SIZES, instruction_from
 from .lines import EMITTED, Kind, classify, opens_instruction, split_line, why_no_ir
 from .programs import BlockDraft, Outcome, Snippet, programs_of
+
+# Enough for the longest instruction, with colour escapes around every word.
+KEPT_OF_A_LINE = 16 * MAX_LINE
 
 _HEADER = re.compile(r"(?!BB:)[A-Z_]\w*:-?[0-9]+ \((?:|(?:out|in) [^()]*)\)")
 _BLOCK = re.compile(rf"({BLOCK_LABEL}):?(?: \(([0-9]{{1,9}}) instructions?\)(?! [^-]).*| - .*)?")
@@ -39,6 +42,14 @@ def _block_or_edge(line: str) -> tuple[str, int] | Edge | None:
     return Edge(edge[1], cast(EdgeKind, edge[2] or "tree")) if edge else None
 
 
+def _skip_rest_of_line(file: IO[str], has_code: bool, start: Location) -> None:
+    """Other text and comments may be of any length. After nothing but blanks, an instruction may follow."""
+    if not has_code and "//" not in start.text and ";" not in start.text:
+        raise NvtargetError(f"a line is limited to {MAX_LINE:,} characters", Location(start.file, start.line))
+    while (rest := file.readline(KEPT_OF_A_LINE)) and rest[-1] != "\n":
+        pass
+
+
 class Scanner:
     """Turns lines into programs. A faulty program gives its errors instead, and reading goes on."""
 
@@ -52,26 +63,32 @@ class Scanner:
         self._last_text: Location | None = None
         self._introduces = False  # Whether the other text since the last snippet introduces the next.
         self._awaits_dump = False
-        self._emitted: list[tuple[str, Location]] | None = []  # None once there is other IR.
-        self._remark = ""
+        self._has_instruction = False
+        self._emitted: list[tuple[str, Location]] = []  # Kept only until there is an instruction.
+        self._why_none = ""  # What the other text tells, in case there is no instruction.
+        self._blank = True
 
-    def scan(self, lines: Iterable[str]) -> Iterator[Outcome]:
+    def scan(self, file: IO[str]) -> Iterator[Outcome]:
         outcome = None
-        for outcome in programs_of(self._snippets(lines)):
+        for outcome in programs_of(self._snippets(file)):
             yield outcome
         if outcome is None:
-            empty = self._emitted is not None and not self._last_text
-            cause = "it is empty" if empty else self._remark or "none of its lines is one"
+            cause = "it is empty" if self._blank else self._why_none or "none of its lines is one"
             yield NvtargetError(f"no instruction in {self._name}: {cause}")
 
-    def _snippets(self, lines: Iterable[str]) -> Iterator[Snippet | NvtargetError | None]:
+    def _snippets(self, file: IO[str]) -> Iterator[Snippet | NvtargetError | None]:
         name, finished = self._name, self._finished
-        for line_number, line in enumerate(lines, 1):
+        for line_number, line in enumerate(iter(partial(file.readline, KEPT_OF_A_LINE), ""), 1):
             text, number, column, code = split_line(line)
             location = _new_tuple(Location, (name, line_number, column, text))
-            if line[-1] != "\n" and self._is_cut(number, code):
-                self._reject(_CUT_OFF, location._replace(column=len(text) + 1))
-            elif code:
+            if line[-1] != "\n":
+                if len(line) == KEPT_OF_A_LINE:
+                    _skip_rest_of_line(file, bool(code), location)
+                elif self._is_cut(number, code):
+                    self._reject(_CUT_OFF, location._replace(column=len(text) + 1))
+                    continue
+            if code:
+                self._blank = False
                 self._read(number, code, location)
             if finished:
                 yield from finished
@@ -86,7 +103,7 @@ class Scanner:
     def _read(self, number: str | None, code: str, location: Location) -> None:
         if number == EMITTED:
             self._pass_over(code, location)
-            if self._emitted is not None:
+            if not self._has_instruction:
                 self._emitted.append((code, location))
             return
         if (number and code[0] >= "a") or (opens_instruction(code) and not code.isalpha()):
@@ -97,6 +114,8 @@ class Scanner:
             else:
                 self._add(insn, number, location)
                 return
+        if "\0" in code:
+            raise NvtargetError("this is a binary or UTF-16 file, not UTF-8 text", Location(*location[:2]))
         words = code.split()
         try:
             if self._read_structure(words, location):
@@ -113,8 +132,8 @@ class Scanner:
             self._doubtful = number, code, location
         else:
             self._pass_over(code, location)
-            if self._emitted is not None and not self._remark:
-                self._remark = why_no_ir(words)
+            if not (self._has_instruction or self._why_none):
+                self._why_none = why_no_ir(words)
 
     def _read_structure(self, words: list[str], location: Location) -> bool:
         """Read a line that is no instruction, if it is one that Mesa prints around them."""
@@ -150,13 +169,15 @@ class Scanner:
 
     def _read_emitted(self) -> None:
         """With no other IR, the lines that Tesla's emitter quotes are the program."""
-        emitted, previous = self._emitted or [], 0
-        for code, location in emitted:
-            if location.line > previous + 2:
+        if self._has_instruction:
+            return
+        previous = 0
+        for code, location in self._emitted:
+            if location.line > previous + 2:  # A blank line may part two of one program.
                 self._end_program()
             self._read_as_ir(None, code, location)
             previous = location.line
-        self.lines_passed_over -= len(emitted)
+        self.lines_passed_over -= len(self._emitted)
 
     def _add(self, insn: Instruction, number: str | None, location: Location) -> None:
         snippet = self._snippet or self._open(location)
@@ -164,7 +185,7 @@ class Scanner:
             self._end_program()
             snippet = self._open(location)
         if not snippet.size:
-            snippet.first_number = number
+            snippet.first_number, self._has_instruction = number, True
         snippet.last_number = number
         if snippet.size <= MAX_INSTRUCTIONS:  # One too many is enough to report.
             snippet.size += 1
@@ -186,7 +207,7 @@ class Scanner:
             doubtful, self._doubtful = self._doubtful, None
             self._note_blank_line(doubtful[2] if doubtful else location)
             self._snippet = Snippet(self._stage, self._introduces)
-            self._last_text, self._introduces, self._awaits_dump, self._emitted = None, False, False, None
+            self._last_text, self._introduces, self._awaits_dump = None, False, False
             if doubtful:
                 self._read_as_ir(*doubtful)
         return self._snippet
@@ -223,7 +244,7 @@ class Scanner:
         line, snippet = " ".join(code.split()), self._snippet
         if not (line or number) or line in _ELLIPSES or line.endswith(tuple(SIZES)):
             return False
-        if line.startswith(("MAIN:", "shader: ")) or (number == EMITTED and self._emitted is None):
+        if line.startswith(("MAIN:", "shader: ")) or (number == EMITTED and self._has_instruction):
             return True
         is_instruction = bool(number or opens_instruction(line))
         if not snippet:
