@@ -19,6 +19,7 @@ from nvtarget import (
     parse_instruction,
 )
 from nvtarget.rules import shadows
+from nvtarget.rules.lists import LISTS
 from nvtarget.tablefile import TABLES, TableFile
 from nvtarget.targets.target import rulebook
 
@@ -92,6 +93,28 @@ def test_adding_a_chip(overlay):
     assert not get_target("gm20b", [path]).isOpSupported(Op.DIV, DataType.F32)
 
 
+@pytest.mark.parametrize("model", ["GM107", "GM20B", "MCP77", "GK104"])
+def test_an_added_chip_behaves_like_the_one_that_it_names(overlay, model):
+    path = overlay(f"add_chips: {{0x12c: {{name: MINE, like: {model}}}, 0x51: {{name: HEIR, like: mine}}}}")
+    original, *added = (get_target(chip, ["strict", path]) for chip in (model, "mine", "heir"))
+    for target in added:
+        assert type(target) is type(original)
+        assert target.chip.compute_capability == original.chip.compute_capability
+        assert capability_table(target, "lines") == capability_table(original, "lines")
+
+
+def test_a_chip_that_is_like_another_can_have_rules_of_its_own(overlay):
+    path = overlay("add_chips: {0x12c: {name: X, like: gm107}}\n" + rule("chip: 0x12c, op: RCP, then: 9"))
+    assert [get_target(chip, [path]).getLatency(RCP) for chip in ("x", "gm107")] == [9, 13]
+
+
+def test_no_shipped_list_has_a_fault(overlay):
+    path = overlay(
+        f"edit: { {name: [] for name in LISTS} }"
+    )  # An overlay's lists are checked in every family.
+    assert get_target(0x124, [path]).getLatency(RCP) == 13
+
+
 def test_extends(overlay):
     overlay(MINE, "base.yaml")
     target = get_target(0x124, [overlay("extends: [strict, base.yaml]")])
@@ -141,6 +164,9 @@ def rule(text, list="latency"):
         ("add_chips: {0x124: {name: X, family: Maxwell, sm: 5.2}}", "0x124 already names GM204"),
         ("add_chips: {0x141: {name: X, family: Volta, sm: 7.0}}", "unknown family 'Volta'"),
         ("add_chips: {0x12c: {name: 124, family: Maxwell, sm: 5.3}}", "124 already names GM204"),
+        ("add_chips: {0x12c: {name: X, like: gm205}}", "unknown chip 'gm205'"),
+        ("add_chips: {0x12c: {name: X, like: tu104}}", "is not modelled"),
+        ("add_chips: {0x12c: {name: X, like: g80, family: Pascal}}", "is of that family"),
         ("groups: {float: [F32]}", "redefining float does not change"),
         ("groups: {mine: [ADDD]}", "unknown name 'ADDD'"),
         ("extends: mine.yaml", "an inheritance cycle: mine.yaml extends mine.yaml"),

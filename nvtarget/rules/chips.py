@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from typing import NamedTuple
 
 import attrs
 
 from ..errors import NvtargetError, nearest, quoted
 from ..tablefile import Node, Reader, as_number
+
+_CHIP_KEYS = ["name", "like", "family", "sm", "product", "also_in", "aliases"]
 
 
 @attrs.frozen
@@ -40,6 +43,8 @@ class Catalog:
         self._names: dict[str, Chip] = {}
         self._chips: dict[int, Chip] = {}
         self._products: dict[str, Chip] = {}
+        # For each id: itself, the chip that it is `like`, the one that that is like, and so on.
+        self._likeness: dict[int, tuple[int, ...]] = {}
         self._families: dict[str, Family] = {}
         for name, node in reader.mapping(families).items():
             entries = reader.mapping(node, ["table", "class"])
@@ -47,25 +52,41 @@ class Catalog:
             self._families[name.lower()] = Family(name, table, target_class)
 
     def add(self, chips: Node | None, *, modelled_only: bool) -> None:
-        reader, keys = self._reader, ["name", "family", "sm", "product", "also_in", "aliases"]
+        reader = self._reader
         families = {key: f for key, f in self._families.items() if f.table or not modelled_only}
         for key, node in reader.mapping(chips).items():
-            entries = reader.mapping(node, keys, required=keys[:3])
+            alike = isinstance(node.value, dict) and "like" in node.value
+            entries = reader.mapping(
+                node, _CHIP_KEYS, required=["name"] if alike else ["name", "family", "sm"]
+            )
             name, sm, product = (reader.text(entries.get(key)) for key in ("name", "sm", "product"))
-            aliases = tuple(map(reader.text, reader.items(entries.get("aliases"))))
+            aliases, also_in = (
+                [*map(reader.text, reader.items(entries.get(key)))] for key in ("aliases", "also_in")
+            )
             family = reader.choice(entries.get("family"), families, "family")
             if sm and not re.fullmatch(r"[0-9]+\.[0-9]", sm):
                 reader.complain(entries["sm"], f"expected a version such as 5.2, found {quoted(sm)}")
+            if model := self._model(entries.get("like")):
+                if family not in (None, self.family(model)):
+                    reader.complain(entries["family"], f"a chip like {model} is of that family")
+                family, sm = self.family(model), sm or model.compute_capability
             id = as_number(key)
             if id is None or not key.lower().startswith("0x"):
                 reader.complain(node.key, f"expected a chip id such as 0x124, found {quoted(key)}")
             elif family:
-                chip = Chip(id, name, family.name, sm, product, aliases)
+                chip = Chip(id, name, family.name, sm, product, tuple(aliases))
                 self._enter(chip, node.key)
-                for sold_as in filter(
-                    None, [product, *map(reader.text, reader.items(entries.get("also_in")))]
-                ):
+                self._likeness.setdefault(id, (id, *self._likeness[model.id]) if model else (id,))
+                for sold_as in filter(None, [product, *also_in]):
                     self._products.setdefault(sold_as, chip)
+
+    def _model(self, node: Node | None) -> Chip | None:
+        if node and (name := self._reader.text(node)):
+            try:
+                return self.find(name)
+            except NvtargetError as error:
+                self._reader.complain(node, error.message)
+        return None
 
     def _enter(self, chip: Chip, node: Node) -> None:
         for name in filter(
@@ -85,11 +106,21 @@ class Catalog:
         return tuple(chip for _, chip in sorted(self._chips.items()) if self.family(chip).table)
 
     def ids_by_name(self) -> dict[str, frozenset[int]]:
-        """The modelled chips that each chip or family name stands for."""
-        ids = {name.lower(): frozenset([c.id]) for c in self.modelled for name in (c.name, *c.aliases)}
+        """The modelled chips that each name stands for: a family's, or a chip and those that are like it."""
+        ids: defaultdict[str, frozenset[int]] = defaultdict(frozenset)
         for chip in self.modelled:
-            ids[chip.family.lower()] = ids.get(chip.family.lower(), frozenset()) | {chip.id}
-        return ids
+            models = [self._chips[id] for id in self._likeness[chip.id]]
+            for name in (chip.family, *[name for model in models for name in (model.name, *model.aliases)]):
+                ids[name.lower()] |= {chip.id}
+        return dict(ids)
+
+    def ids_between(self, low: float, high: float) -> set[int]:
+        """The modelled chips in a range of ids. One that is like another goes by that one's id."""
+        return {
+            chip.id
+            for chip in self.modelled
+            if low <= self._likeness[chip.id][-1] <= high or (low == high and low in self._likeness[chip.id])
+        }
 
     def find(self, name: int | str | Chip) -> Chip:
         if isinstance(name, bool) or not isinstance(name, int | str | Chip):

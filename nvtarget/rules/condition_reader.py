@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 
 from ..errors import NvtargetError, nearest, quoted
 from ..tablefile import Node, Reader, as_number
+from .chips import Catalog
 from .conditions import AnyBits, AnyOf, AnySource, Condition, Matcher, Next, OneOf, Test, Within
 from .facts import CLASSES, FILES, MODIFIERS, OPERAND_FACTS, OPS, STAGES, TYPES, YES_NO, Domain, Fact
 from .lists import FACTS
@@ -31,10 +32,10 @@ class Term(NamedTuple):
 
 
 class ConditionReader(Reader):
-    def __init__(self, faults: list[NvtargetError], chips_by_name: dict[str, frozenset[int]]) -> None:
+    def __init__(self, faults: list[NvtargetError], catalog: Catalog) -> None:
         super().__init__(faults)
-        self._chips_by_name = chips_by_name
-        self.every_chip = frozenset[int]().union(*chips_by_name.values())
+        self._catalog, self._chips_by_name = catalog, catalog.ids_by_name()
+        self.every_chip = frozenset[int]().union(*self._chips_by_name.values())
         self._groups: dict[str, list[str]] = {}
         self._terms: dict[str, Term] = {}
         self._unused_redefinitions: dict[str, Node] = {}
@@ -197,7 +198,7 @@ class ConditionReader(Reader):
             elif not all(end.strip().lower().startswith("0x") for end in word.split("..") if end):
                 self.complain(item, f"chip ids are hexadecimal, and begin with 0x: {quoted(word)}")
             elif word:
-                named = {id for id in self.every_chip for a, b in self._range(item).ranges if a <= id <= b}
+                named = {id for ends in self._range(item).ranges for id in self._catalog.ids_between(*ends)}
                 if not named and len(self.faults) == faults:
                     self.complain(item, f"there is no chip {word}")
                 ids |= named

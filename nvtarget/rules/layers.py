@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from ..errors import Location, quoted
@@ -38,26 +40,39 @@ class Edit(NamedTuple):
 class Layer(NamedTuple):
     chips: frozenset[int]
     cells: list[Cell]
-    edits: list[Edit]
+    # By list. They are read when first called for, since a query needs few of the lists.
+    edits: dict[str, Callable[[], list[Edit]]]
 
 
 class LayerReader(ConditionReader):
-    def layer(self, file: TableFile) -> Layer:
+    def layer(self, file: TableFile, *, lazily: bool) -> Layer:
         # Only opcodes.yaml describes ops, and that part of it is read elsewhere.
         descriptions = DESCRIPTION_KEYS | {"texture_targets"} if file == OPCODES else frozenset()
         entries = self.document(file, _FILE_KEYS | descriptions)
         scope = self.chips(entries.get("chips"), self.every_chip)
         self.define(entries.get("groups"), entries.get("terms"))
-        edits = []
-        for name, node in entries.items():
-            if name in LISTS:
-                edits.append(Edit(name, "clear", "", None, scope, node.key.location))
-                edits += [self._edit(name, item, scope, restated=True) for item in self.items(node)]
-        for name, node in self.mapping(entries.get("edit"), LISTS).items():
-            edits += [self._edit(name, item, scope, restated=False) for item in self.items(node)]
+        edited = self.mapping(entries.get("edit"), LISTS)
+        reader = self.scoped()  # Later files may define the same names again.
+        edits: dict[str, Callable[[], list[Edit]]] = {
+            name: cache(partial(reader._edits, name, entries.get(name), edited.get(name), scope))
+            for name in LISTS
+            if name in entries or name in edited
+        }
         cells = self._cells(entries.get("ops"), scope, descriptions)
-        self.check_redefinitions()
+        if lazily:
+            self._unused_redefinitions.clear()
+        else:
+            for read in edits.values():
+                read()
+            self.check_redefinitions()
         return Layer(scope, cells, edits)
+
+    def _edits(
+        self, name: str, whole: Node | None, changes: Node | None, scope: frozenset[int]
+    ) -> list[Edit]:
+        edits = [Edit(name, "clear", "", None, scope, whole.key.location)] if whole else []
+        edits += [self._edit(name, item, scope, restated=True) for item in self.items(whole)]
+        return edits + [self._edit(name, item, scope, restated=False) for item in self.items(changes)]
 
     def _cells(self, rows: Node | None, scope: frozenset[int], skipped: frozenset[str]) -> list[Cell]:
         cells, seen, known = [], set(), skipped.union(COLUMNS)

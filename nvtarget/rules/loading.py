@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
 from threading import Lock
@@ -13,7 +13,8 @@ from ..tablefile import MAX_DEPTH, TABLES, Reader, TableError, TableFile
 from .chips import Catalog, Chip
 from .layers import Edit, Layer, LayerReader
 from .lists import LISTS
-from .stack import NO_ANCHOR, Stack
+from .plans import Rule
+from .stack import NO_ANCHOR, Miss, Stack
 
 Overlays = Iterable[str | os.PathLike[str]]
 
@@ -86,72 +87,101 @@ class Tables:
         self.catalog.add(entries.get("chips"), modelled_only=False)
         for file in overlays:
             self.catalog.add(reader.document(file).get("add_chips"), modelled_only=True)
-        self._reader = LayerReader(self.faults, self.catalog.ids_by_name())
+        self._reader = LayerReader(self.faults, self.catalog)
         self._layers: dict[TableFile, Layer] = {}
         self._topics: dict[str, Layer] = {}
         self._stacks: dict[str, Stack] = {}
+        self._family_layers: dict[Stack, list[Layer]] = {}
         self._lock = Lock()
         # The chips that each overlay changes.
-        self.changed: dict[TableFile, frozenset[int]] = {}
+        self.changed: dict[TableFile, set[int]] = {}
         if overlays:
-            # Every family, so that an overlay's faults show whichever chip is asked for.
-            self._build({self.catalog.family(chip).table: None for chip in self.catalog.modelled}, overlays)
+            self._add_overlays(overlays)
 
-    def stack(self, chip: Chip, topic: str = "") -> Stack:
+    def stack(self, chip: Chip) -> Stack:
         table = self.catalog.family(chip).table
         with self._lock:
             if table not in self._stacks:
-                self._build([table], ())
-            if topic not in self._stacks[table].topics:
-                self._add_topic(topic, [self._stacks[table]])
-        if self.faults:
-            raise TableError(self.faults)
+                self._add_family(table).check_matrix()
+        self.raise_faults()
         return self._stacks[table]
 
-    def _build(self, tables: Iterable[str], overlays: tuple[TableFile, ...]) -> None:
-        stacks = {table: self._family(table) for table in tables}
-        self._shipped_names = self._reader.scoped()
-        layers = list(map(self._reader.layer, overlays))
-        for topic in sorted({LISTS[edit.list].topic for layer in layers for edit in layer.edits} - {""}):
-            self._add_topic(topic, stacks.values())
-        for file, layer in zip(overlays, layers, strict=True):
-            self.changed[file] = self._apply(layer, stacks.values())
-        for stack in stacks.values():
-            stack.check()
-        self._stacks |= stacks
+    def rules(self, chip: Chip, list_name: str) -> list[Rule]:
+        """A list for all of the chip's family. It is empty if they lack it."""
+        stack = self.stack(chip)
+        with self._lock:
+            if list_name not in stack.rules:
+                self._add_list(list_name, [stack])
+                stack.check_list(list_name)
+        self.raise_faults()
+        return stack.rules[list_name]
 
-    def _add_topic(self, topic: str, stacks: Collection[Stack]) -> None:
-        if topic not in self._topics:
-            self._topics[topic] = self._shipped_names.scoped().layer(TableFile.read(TABLES / f"{topic}.yaml"))
-        for stack in stacks:
-            stack.apply(self._topics[topic], stack.chips)
-            stack.topics.add(topic)
+    def raise_faults(self) -> None:
+        if self.faults:
+            raise TableError(self.faults)
 
-    def _family(self, table: str) -> Stack:
+    def _add_family(self, table: str) -> Stack:
         path = TABLES / f"{table}.yaml"
         chips = frozenset(c.id for c in self.catalog.modelled if self.catalog.family(c).table == table)
-        stack = Stack(Location(str(path), 1), chips, self.faults)
+        stack = self._stacks[table] = Stack(Location(str(path), 1), chips, self.faults)
+        self._family_layers[stack] = []
         for file in _lineage(path, self._reader):
             if file not in self._layers:
-                self._layers[file] = self._reader.layer(file)
-            self._apply(self._layers[file], [stack], self._layers[file].chips)
+                self._layers[file] = self._reader.layer(file, lazily=True)
+            self._family_layers[stack].append(self._layers[file])
+            stack.add_cells(self._layers[file].cells)
+        self._shipped_names = self._reader.scoped()
         return stack
 
-    def _apply(
-        self, layer: Layer, stacks: Collection[Stack], chips: frozenset[int] = frozenset()
-    ) -> frozenset[int]:
-        """Apply a layer, and give the chips that it changes. An edit must take effect on some family."""
-        outcomes = {stack: stack.apply(layer, chips or stack.chips) for stack in stacks}
-        changed = set[int]().union(*{cell.chips for cell in layer.cells})
-        for edit in layer.edits:
+    def _add_list(self, name: str, stacks: Sequence[Stack]) -> None:
+        for stack in stacks:
+            for layer in self._family_layers[stack]:
+                if name in layer.edits:
+                    edits = layer.edits[name]()
+                    self._judge(edits, {stack: stack.apply(name, edits, layer.chips)})
+        topic = LISTS[name].topic
+        if topic and topic not in self._topics:
+            file = TableFile.read(TABLES / f"{topic}.yaml")
+            self._topics[topic] = self._shipped_names.scoped().layer(file, lazily=True)
+        if topic and name in self._topics[topic].edits:
+            edits = self._topics[topic].edits[name]()
+            outcomes = {stack: stack.apply(name, edits, stack.chips) for stack in stacks}
+            if len(stacks) > 1:  # What one family has no use for may serve another.
+                self._judge(edits, outcomes)
+
+    def _add_overlays(self, overlays: tuple[TableFile, ...]) -> None:
+        """They apply to every family at once, so that their faults show whichever chip is asked for."""
+        tables = dict.fromkeys(self.catalog.family(chip).table for chip in self.catalog.modelled)
+        stacks = list(map(self._add_family, tables))
+        layers = {file: self._reader.layer(file, lazily=False) for file in overlays}
+        for file, layer in layers.items():
+            self.changed[file] = set().union(*{cell.chips for cell in layer.cells})
+            for stack in stacks:
+                stack.add_cells(layer.cells)
+        for stack in stacks:
+            stack.check_matrix()
+        for name in dict.fromkeys(name for layer in layers.values() for name in layer.edits):
+            self._add_list(name, stacks)
+            for file, layer in layers.items():
+                if name in layer.edits:
+                    edits = layer.edits[name]()
+                    outcomes = {stack: stack.apply(name, edits, stack.chips) for stack in stacks}
+                    self.changed[file] |= self._judge(edits, outcomes)
+            for stack in stacks:
+                stack.check_list(name)
+
+    def _judge(self, edits: list[Edit], outcomes: dict[Stack, dict[Location, Miss | None]]) -> set[int]:
+        """An edit must take effect on some family. Gives the chips on which any does."""
+        changed: set[int] = set()
+        for edit in edits:
             concerned = {stack: one[edit.location] for stack, one in outcomes.items() if edit.location in one}
             changed.update(*[stack.chips & edit.chips for stack, miss in concerned.items() if not miss])
             misses = [miss for miss in concerned.values() if miss]
             if misses and len(misses) == len(concerned):
                 miss = max(misses)
-                hint = self._anchor_hint(edit, stacks) if miss.progress == NO_ANCHOR else ""
+                hint = self._anchor_hint(edit, outcomes) if miss.progress == NO_ANCHOR else ""
                 self.faults.append(NvtargetError(miss.message + hint, edit.location))
-        return frozenset(changed)
+        return changed
 
     def _anchor_hint(self, edit: Edit, stacks: Collection[Stack]) -> str:
         ids = {id for stack in stacks if stack.has_rule(edit.list, edit.anchor) for id in stack.chips}
@@ -166,8 +196,7 @@ class Tables:
 @lru_cache(16)
 def load(overlays: tuple[TableFile, ...]) -> Tables:
     tables = Tables(overlays)
-    if tables.faults:
-        raise TableError(tables.faults)
+    tables.raise_faults()
     return tables
 
 

@@ -111,8 +111,7 @@ class Rulebook:
         return Row(op, {cell.column: cell for cell in cells if self.chip.id in cell.chips})
 
     def _rules(self, list_name: str) -> tuple[Rule, ...]:
-        stack = self._tables.stack(self.chip, LISTS[list_name].topic)
-        own = [rule for rule in stack.rules.get(list_name, ()) if self.chip.id in rule.chips]
+        own = [rule for rule in self._tables.rules(self.chip, list_name) if self.chip.id in rule.chips]
         return tuple(own[: next((n + 1 for n, rule in enumerate(own) if not rule.conditions), 0)])
 
     def _rules_for_op(self, key: tuple[str, Row | None]) -> tuple[Rule, ...]:

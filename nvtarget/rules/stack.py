@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..errors import Location, NvtargetError, quoted
 from ..vocabulary import Op
 from .conditions import OneOf, Test
-from .layers import UNREADABLE, Edit, Layer
+from .layers import UNREADABLE, Edit
 from .lists import LISTS
 from .matrix import REQUIRED_COLUMNS, SLOT_COLUMNS, Cell
 from .plans import Rule
@@ -40,29 +40,27 @@ class Stack:
         self.chips = chips
         self.cells: defaultdict[Op, list[Cell]] = defaultdict(list)
         self.rules: dict[str, list[Rule]] = {}
-        # The topics whose tables have been applied, whether or not they concern these chips.
-        self.topics = {""}
         self._table = table
         self._faults = faults
         self._places: dict[str, list[_Place]] = {}
         self._named: dict[tuple[str, str], list[_Place]] = {}
         self._last_change: dict[str, Location] = {}
 
-    def apply(self, layer: Layer, chips: frozenset[int]) -> dict[Location, Miss | None]:
-        """Apply a layer for some chips, and give the outcome of each edit that concerns them."""
-        for cell in layer.cells:
+    def add_cells(self, cells: Iterable[Cell]) -> None:
+        for cell in cells:
             for op in cell.ops:
                 self.cells[op].append(cell)
-        edits = [edit for edit in layer.edits if edit.chips & chips]
-        outcomes = {edit.location: self._edit(edit) for edit in edits}
+
+    def apply(self, name: str, edits: list[Edit], chips: frozenset[int]) -> dict[Location, Miss | None]:
+        """Apply a layer's edits of a list, and give the outcome of each that concerns these chips."""
+        outcomes = {edit.location: self._edit(edit) for edit in edits if edit.chips & chips}
         added = {edit.rule.location: edit.location for edit in edits if edit.rule}
-        for name in dict.fromkeys(edit.list for edit in edits if edit.list in self._places):
-            rules = self.rules[name] = [place.rule for place in self._places[name]]
-            shadows = Shadows(rules)
-            for position, rule in enumerate(rules):
-                if rule.location in added and (why := self._why_dead(rule, chips, shadows.over(position))):
-                    message = f"the rule {rule.name} can never apply: {why}"
-                    outcomes[added[rule.location]] = Miss(NEVER_APPLIES, message)
+        rules = self.rules[name] = [place.rule for place in self._places.get(name, ())]
+        shadows = Shadows(rules)
+        for position, rule in enumerate(rules):
+            if rule.location in added and (why := self._why_dead(rule, chips, shadows.over(position))):
+                message = f"the rule {rule.name} can never apply: {why}"
+                outcomes[added[rule.location]] = Miss(NEVER_APPLIES, message)
         return outcomes
 
     def has_rule(self, list_name: str, name: str) -> bool:
@@ -115,16 +113,17 @@ class Stack:
                 return f"{earlier.name} always decides before it"
         return ""
 
-    def check(self) -> None:
-        """What must hold once every layer is in place."""
-        topics = {"", *[LISTS[name].topic for name in self.rules]}
-        if missing := [name for name in LISTS if LISTS[name].topic in topics and name not in self.rules]:
-            self._faults.append(NvtargetError(f"these lists are missing: {', '.join(missing)}", self._table))
-        for name, rules in self.rules.items():
-            catch_alls = [rule.chips for rule in rules if rule.conditions in ((), UNREADABLE)]
-            if self.chips.difference(*catch_alls):
+    def check_list(self, name: str) -> None:
+        """What must hold once every layer is in place. Only a topic's lists can be absent."""
+        rules = self.rules.setdefault(name, [])
+        if name in self._places:
+            if self.chips.difference(*[rule.chips for rule in rules if rule.conditions in ((), UNREADABLE)]):
                 message = f"`{name}` has no catch-all: its last rule must have no conditions"
                 self._faults.append(NvtargetError(message, self._last_change[name]))
+        elif not LISTS[name].topic:
+            self._faults.append(NvtargetError(f"the list `{name}` is missing", self._table))
+
+    def check_matrix(self) -> None:
         for op in Op:
             self._check_row(op)
 
