@@ -1,4 +1,7 @@
 # The public interface, one name a line. `__init__.py` reads this list too.
+from .analysis.resources import Resource as Resource
+from .analysis.resources import Resources as Resources
+from .analysis.resources import resources as resources
 from .errors import Location as Location
 from .errors import NvtargetError as NvtargetError
 from .findings import Finding as Finding
@@ -16,9 +19,6 @@ from .ir import Special as Special
 from .ir import Texture as Texture
 from .passes.fold import fold as fold
 from .passes.legalize import legalize as legalize
-from .passes.resources import Resource as Resource
-from .passes.resources import Resources as Resources
-from .passes.resources import resources as resources
 from .reports.capabilities import capability_table as capability_table
 from .rules.chips import Chip as Chip
 from .rules.matrix import OpInfo as OpInfo

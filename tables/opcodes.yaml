@@ -104,7 +104,7 @@ ops:
     pseudo: yes
 
   MOV:
-    means: A copy.
+    means: A copy. (SUBOP:1) marks an output of a fragment shader.
     signature: any = any
     example: mov u32 %r1 0x3f800000
     words: [lane0, lane1, lane2, lane3]
@@ -112,7 +112,7 @@ ops:
     sources: 1
 
   LOAD:
-    means: Reads memory. With lock it tries to take a lock too, and the predicate says if it did.
+    means: Reads memory. With lock it tries to take a lock too, and the predicate says if it did. With unlock, the offset of a constant runs on into the next banks.
     signature: data+ predicate? = address
     example: ld u32 %r1 c0[0x10]
     subops: {lock: 1, unlock: 2}
@@ -170,7 +170,7 @@ ops:
     sources: 2
 
   MAD:
-    means: a * b + addend, which may be rounded once or twice.
+    means: a * b + addend, which may be rounded once or twice. With (SUBOP:1), the high half of an integer product.
     signature: d = a b addend
     example: mad f32 %r3 %r0 %r1 %r2
     class: arith
@@ -261,7 +261,7 @@ ops:
     sources: 3
 
   SHL:
-    means: a << count. With a 64-bit source type it is a funnel shift, and gives 32 bits of the pair (high, a).
+    means: a << count, which (SUBOP:1) wraps at 32. With a 64-bit source type it is a funnel shift of the pair (high, a).
     signature: d = a count high?
     example: shl u32 %r1 %r0 4
     class: shift
@@ -326,7 +326,7 @@ ops:
     sources: 1
 
   CVT:
-    means: Converts from the source type to the result type, or between a register and a predicate.
+    means: Converts from the source type to the result type, or between a register and a predicate. A sub-op picks a byte of an integer, or a half of a word.
     signature: any = any
     example: cvt s32 rz %r1 f32 %r0
     class: convert
@@ -613,7 +613,7 @@ ops:
     has_dest: no
 
   MEMBAR:
-    means: Orders this thread's accesses to memory, in the scope that the sub-op gives.
+    means: Orders this thread's accesses to memory. The sub-op is 3 for the block, 7 for the GPU and 11 for the system.
     signature: =
     example: "membar (SUBOP:7) - #"
     effect: control
@@ -707,7 +707,7 @@ ops:
     vector: yes
 
   TXB:
-    means: As tex, with a bias added to the level.
+    means: As tex, with a bias for the level after the coordinates.
     signature: data+ = coordinates+
     example: texbias 2D $r0 $s0 rg__ f32 { %r4 %r5 } %r0 %r1 %r2
     syntax: texture
@@ -718,7 +718,7 @@ ops:
     vector: yes
 
   TXL:
-    means: Samples a texture at a given level.
+    means: Samples a texture at the level that follows the coordinates.
     signature: data+ = coordinates+
     example: texlod 2D $r0 $s0 rg__ f32 { %r4 %r5 } %r0 %r1 %r2
     syntax: texture
@@ -989,7 +989,7 @@ ops:
     predicable: no
 
   POPCNT:
-    means: The number of bits that are set in a, and in mask if there is one.
+    means: The number of bits that are set in a, or in a & mask.
     signature: d = a mask?
     example: popcnt u32 %r1 %r0
     class: bitfield

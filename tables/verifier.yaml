@@ -184,7 +184,7 @@ legal_source:
 
 # Where a result can go.
 legal_result:
-  - {rule: to-register, file: [gpr, pred, flags, address, thread_state], then: allow, why: Results go to registers.}
+  - {rule: to-register, file: [gpr, pred, flags, address, barrier, thread_state], then: allow, why: Results go to registers.}
   - {rule: to-output, chip: Tesla, file: output, then: allow, why: A result can go straight to an output.}
   - rule: to-memory
     then: refuse
@@ -358,6 +358,13 @@ verify_signature:
     subop: {not: unlock}
     then: refuse
     why: Only a store that unlocks has a result.
+  - rule: sub-with-carry
+    chip: Tesla
+    finished: yes
+    op: SUB
+    any_src: {role: carry}
+    then: refuse
+    why: Only an add takes a carry, since that is encoded by the bits that would make it a sub.
   - {rule: cas-sources,  op: ATOM, subop: cas,        source_count: 2, then: refuse, why: A cas has a value to compare and one to store.}
   - {rule: atom-sources, op: ATOM, subop: {not: cas}, source_count: 3, then: refuse, why: Only a cas has a second value.}
   - {rule: cas-result, chip: Tesla, finished: yes, op: ATOM, subop: cas, result_count: 0, then: refuse, why: Tesla's cas always writes a register.}
@@ -551,6 +558,14 @@ verify_modifier:
     src1: {mod: {not: neg}}
     then: refuse
     why: A sub negates source 1, and with both sources negated the adder gives a + b + 1.
+  - rule: negated-beside-carry
+    chip: Tesla
+    finished: yes
+    op: ADD
+    any_src: {role: carry}
+    here: {mod: neg}
+    then: refuse
+    why: An add with a carry is encoded by both of the bits that would negate a source.
   - rule: integer-comparison
     op: sets
     stype: {not: float}
@@ -941,13 +956,20 @@ verify_index:
 verify_offset:
   - {rule: last-bank, chip: Tesla,        here: {bank: 16..}, then: refuse, why: The bank has 4 bits.}
   - {rule: last-bank, chip: {not: Tesla}, here: {bank: 32..}, then: refuse, why: The bank has 5 bits.}
+  - {rule: negative-address, here: {offset: ..-1}, is: direct, then: refuse, why: With no index the offset is the address.}
+  - {rule: misaligned, op: accesses, here: {aligned: no}, is: direct, then: refuse, why: An access must be aligned to its size.}
+  - rule: scaled-offset
+    chip: Tesla
+    op: accesses
+    here: {file: [const, shared, input, output], aligned: no}
+    then: refuse
+    why: The offset is encoded in elements of the type, with or without an index.
   - rule: segmented-offset
     op: LOAD
     subop: unlock
     here: {file: const}
     then: allow
     why: In this mode a constant's offset runs on into the next banks.
-  - {rule: negative-address, here: {offset: ..-1}, is: direct, then: refuse, why: With no index the offset is the address.}
   - {rule: constant-offset, here: {file: const, offset: {not: -0x8000..0xffff}}, then: refuse, why: A constant's offset has 16 bits.}
   - rule: shared-operand
     chip: Tesla
@@ -988,13 +1010,6 @@ verify_offset:
     then: refuse
     why: An attribute's offset has 10 bits.
   - {rule: afetch-offset, op: AFETCH, here: {file: [input, output], offset: 0x800..}, then: refuse, why: The offset has 11 bits.}
-  - {rule: misaligned, op: accesses, here: {aligned: no}, is: direct, then: refuse, why: An access must be aligned to its size.}
-  - rule: scaled-offset
-    chip: Tesla
-    op: accesses
-    here: {file: [const, shared, input, output], aligned: no}
-    then: refuse
-    why: The offset is encoded in elements of the type, with or without an index.
   - {rule: fits-offset, then: allow, why: The offset and the bank fit their fields.}
 
 # --- Stages --------------------------------------------------------------------------------------------
@@ -1036,6 +1051,7 @@ verify_texture:
   - {rule: few-results,  finished: yes, op: textures, spare_results: ..-1,                then: refuse, why: Each letter of the mask takes a register.}
   - {rule: source-runs, chip: Tesla,        finished: yes, op: textures, source_count: 2.., then: refuse, why: The sources are one run of registers.}
   - {rule: source-runs, chip: {not: Tesla}, finished: yes, op: textures, source_count: 3.., then: refuse, why: The sources are at most two runs of registers.}
+  - {rule: no-sources, finished: yes, op: textures, source_count: 0, then: refuse, why: A texture op names at least one source register.}
   - {rule: in-place, chip: Tesla, finished: yes, op: textures, in_place: no, then: refuse, why: One field names both the sources and the results.}
   - rule: few-coordinates
     finished: yes

@@ -71,6 +71,7 @@ _MASKS = Domain.of_words("mask", map("".join, product("r_", "g_", "b_", "a_")))
 _ROUNDINGS = Domain.of_words("rounding", ["none", *[rounding.value for rounding in Rounding]])
 _CONDITIONS = Domain.of_words("condition", ["none", *[condition.value for condition in Condition]])
 _COUNTS = Domain.of_words("count", ["few", "right", "many"])
+_TEXTURE_TARGETS = Domain.of_words("texture target", TEXTURE_TARGETS)
 _TEXTURES = Domain.of_words("texture", ["none", "vector", "scalar"])
 
 
@@ -242,6 +243,7 @@ INSTRUCTION_FACTS = {
     "texture": _of_shape(
         lambda s: "none" if not s.texture else ("vector", "scalar")[s.texture.scalar], _TEXTURES
     ),
+    "texture_target": _of_shape(lambda s: s.texture and s.texture.target, _TEXTURE_TARGETS),
     "mask": _of_shape(lambda s: s.texture and s.texture.mask, _MASKS),
     "spare_results": _of_shape(_spare_results),
     "spare_coordinates": _of_shape(_spare_coordinates),

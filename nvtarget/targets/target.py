@@ -263,11 +263,15 @@ class Target(Queries):
         """Whether the compiler writes scheduling information."""
         return bool(self._book.ask(_ATTRIBUTES["hasSWSched"]).answer)
 
-    def _refuse(self, *arguments: Any, **keywords: Any) -> Any:
+    def result_delay(self, producer: Instruction, consumer: Instruction) -> int:
         """Only Maxwell and Pascal answer this."""
         raise no_control_codes(self)
 
-    result_delay = least_stall = unit = ordering = is_variable = read_release = write_release = _refuse
+    def least_stall(self, insn: Instruction) -> Any:
+        """Only Maxwell and Pascal answer this."""
+        raise no_control_codes(self)
+
+    unit = ordering = is_variable = read_release = write_release = least_stall
 
     def explain(self, query_name: QueryName, *arguments: Any, **keywords: Any) -> Verdict:
         """The answer of a query, with the rule that decided it."""

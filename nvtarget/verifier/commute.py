@@ -5,6 +5,7 @@ from __future__ import annotations
 import attrs
 
 from ..ir import Instruction
+from ..ir.instruction import shape_of
 from ..targets.target import Target
 from ..vocabulary import Condition, DataFile, Modifier, Op
 
@@ -39,11 +40,12 @@ def commuted(insn: Instruction, target: Target) -> Instruction | None:
         table = (
             _MIRRORED if op in _SETS else _FLOAT_OPPOSITE if insn.source_type.is_float else _INTEGER_OPPOSITE
         )
-        if comparison not in table:
+        # With a sub-op, a set is an alpha test, whose comparison the driver rewrites.
+        if comparison not in table or shape_of(insn).subop_number:
             return None
         comparison = table[comparison]
     elif op is Op.SELP:
-        if insn.subops or not rest or rest[0].file is not DataFile.PREDICATE:
+        if shape_of(insn).subop_number or not rest or rest[0].file is not DataFile.PREDICATE:
             return None
         rest[0] = ~rest[0]
     return attrs.evolve(insn, comparison=comparison, sources=[second, first, *rest])

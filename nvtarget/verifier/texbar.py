@@ -29,6 +29,8 @@ class EarlyUse(NamedTuple):
 
 Flights = dict[Register, InFlight]
 
+_ONLY_NAME_REGISTERS = (Op.TEXBAR, Op.NOP)
+
 
 def early_uses(program: Program, book: Rulebook) -> list[EarlyUse]:
     """Each instruction that touches a register in flight, with the first such register."""
@@ -52,13 +54,14 @@ def early_uses(program: Program, book: Rulebook) -> list[EarlyUse]:
             insn = instructions[position]
             if (
                 flights
-                and insn.op is not Op.TEXBAR
+                and insn.op not in _ONLY_NAME_REGISTERS
                 and (touched := flights.keys() & (insn.reads | insn.writes))
             ):
                 register = min(touched, key=lambda register: (flights[register], register.number))
                 found[position] = EarlyUse(
                     position, register, flights[register], textures[flights[register].producer]
                 )
+                flights = _landed(flights, flights[register].later_textures)  # As the mend would.
             flights = _after(insn, position if position in textures else None, flights, book)
         for successor in flow.successors[block]:
             known = entries[successor]
@@ -75,10 +78,14 @@ def early_uses(program: Program, book: Rulebook) -> list[EarlyUse]:
     return [found[position] for position in sorted(found)]
 
 
+def _landed(flights: Flights, level: int) -> Flights:
+    """What is still in flight after a texbar."""
+    return {register: flight for register, flight in flights.items() if flight.later_textures < level}
+
+
 def _after(insn: Instruction, producer: int | None, flights: Flights, book: Rulebook) -> Flights:
     if insn.op is Op.TEXBAR:
-        level = shape_of(insn).subop_number
-        return {register: flight for register, flight in flights.items() if flight.later_textures < level}
+        return _landed(flights, shape_of(insn).subop_number)
     if producer is None:
         return flights
     older = {register: InFlight(count + 1, earlier) for register, (count, earlier) in flights.items()}
