@@ -79,7 +79,7 @@ legal_modifier:
     chip: 0xea..0x10f
     is: long_immediate
     dtype: int32
-    op: ADD
+    op: [ADD, SUB]
     here: {mod: {not: [abs, sat, not]}}
     then: yes
     why: The emitter negates a 32-bit immediate itself, so the adder negates only source 0.
