@@ -152,4 +152,5 @@ EXAMPLES = re.findall(r"(?ms)^```ir\n// (\w+) (\w+)\n(.*?)^```", (ROOT / "docs" 
 @pytest.mark.parametrize(("chip", "stage", "text"), EXAMPLES, ids=range(len(EXAMPLES)))
 def test_the_examples_that_teach_the_ir(chip, stage, text):
     program = parse_program(f"shader: MESA_SHADER_{stage.upper()}\n{text}")
-    assert check(program, get_target(chip)) == []
+    target = get_target(chip)
+    assert check(program, target) == []

@@ -83,6 +83,12 @@ def test_old_and_extra_forms_print_back(text):
     assert str(parse_instruction(text)) == text
 
 
+def test_a_negative_immediate_index_reads():
+    (address,) = parse_instruction("ld u32 %r0 l[-8+0x4]").sources
+    assert (address.index.bits(DataType.S64), address.offset) == (2**64 - 8, 4)
+    assert parse_instruction("ld u32 %r0 l[-0x4]").sources[0].offset == -4
+
+
 def test_what_an_old_dump_leaves_out_is_none():
     assert parse_instruction("tex 2D $r1 $s2 f32 $r0q $r4d").texture == Texture("2D", 1, 2, None)
     assert parse_instruction("tex CUBE f32 $r0q $r4t").texture == Texture("CUBE", None, None, None)

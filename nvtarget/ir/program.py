@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import accumulate, pairwise
 from typing import Any, Literal, Self, get_args
 
 import attrs
@@ -127,9 +126,6 @@ class Program(Node):
         """Whether all of its registers are allocated."""
         return not any(shape_of(insn).virtual for block in self.blocks for insn in block.instructions)
 
-    def _spans(self) -> list[range]:
-        return block_spans(self)
-
     def with_instructions(self, each_block: Iterable[Iterable[Instruction]]) -> Self:
         """The same blocks and edges around other instructions: one sequence for each block."""
         bodies: tuple[Any, ...] = require_all(each_block, object, "each_block")
@@ -145,9 +141,3 @@ class Program(Node):
             lines += _block_lines(block, number)
             number += len(block.instructions)
         return "\n".join(lines)
-
-
-def block_spans(program: Program) -> list[range]:
-    """Where each block lies in `program.instructions`."""
-    starts = accumulate((len(block.instructions) for block in program.blocks), initial=0)
-    return [range(*ends) for ends in pairwise(starts)]

@@ -19,7 +19,7 @@ _FLOAT = re.compile(r"[+-]?(?:inf|nan|(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-
 # What Mesa prints in an application that has set a locale. With fewer places it would be a list.
 _DECIMAL_COMMA = re.compile(r"-?[0-9]+,[0-9]{6}")
 _REGISTER = re.compile(r"([$%])([rpcab])([0-9]{1,10})([dtqlhs]?)")
-_MEMORY = re.compile(rf"(?:c([0-9]{{1,3}})|([aogslb]))(?:\[([^\]]+)\])?\[([^\]+-]+)?([+-](?:{_NUMBER}))?\]")
+_MEMORY = re.compile(rf"(?:c([0-9]{{1,3}})|([aogslb]))(?:\[([^\]]+)\])?\[(-?[^\]+-]+)?([+-](?:{_NUMBER}))?\]")
 _SPECIAL = re.compile(r"sv\[(\w+):([0-9]{1,3})\]|ts\[(\w+)\]", re.ASCII)
 
 _REGISTER_FILES = {letter: file for file, letter in REGISTER_LETTERS.items()}
@@ -36,7 +36,7 @@ def parse_register(word: str, modifiers: Modifier = PLAIN) -> Register:
     match = _REGISTER.fullmatch(word)
     if not match:
         raise NvtargetError(
-            f"expected a register such as $r0, %r12d or $p0, found {quoted(word)}{habit_hint(word)}"
+            f"expected a register such as $r0, %r12d or $p0, found {quoted(word)}{_habit_hint(word)}"
         )
     sigil, letter, number, suffix = match.groups()
     return Register(
@@ -75,11 +75,11 @@ def parse_operand(word: str, source_type: DataType, modifiers: Modifier = PLAIN)
         immediate.bits(source_type)  # Here, so that a misfit is reported at its own column.
         return immediate
     raise NvtargetError(
-        f"expected an operand such as $r0, c0[0x10] or 1, found {quoted(word)}{habit_hint(word)}"
+        f"expected an operand such as $r0, c0[0x10] or 1, found {quoted(word)}{_habit_hint(word)}"
     )
 
 
-def habit_hint(word: str) -> str:
+def _habit_hint(word: str) -> str:
     """A clause for an operand that is written as other assembly languages have it, or nothing."""
     if "," in word:
         return " (operands have spaces between them, and no commas)"
