@@ -94,7 +94,7 @@ class Thread:
 
     def cells(self, register):
         letter = "%" if register.virtual else "$"
-        letter += "c" if register.file is DataFile.FLAGS else register.file.value[0]
+        letter += {DataFile.FLAGS: "c", DataFile.GPR: "r"}.get(register.file, register.file.value[0])
         parts = {"": (0, 1), "l": (0,), "s": (0,), "h": (1,)}[register.half]
         if register.virtual:
             return [(f"{letter}{register.number}", 2 * n + p) for n in range(register.count) for p in parts]

@@ -5,12 +5,12 @@ from __future__ import annotations
 import attrs
 
 from ..errors import NvtargetError
-from ..ir import Immediate, Instruction, Operand, Program, Register
+from ..ir import Immediate, Instruction, Memory, Operand, Program, Register
 from ..ir.instruction import shape_of
-from ..ops import Effect, Leaves
+from ..ops import Effect, Leaves, Role
 from ..targets.target import Target, rulebook
 from ..vocabulary import DataFile, DataType, Modifier, Op
-from .legality import Legality
+from .legality import Legality, uses_flags
 from .rewriting import Rewriter
 from .texbars import place_texbars
 
@@ -22,7 +22,10 @@ def finish(program: Program, target: Target) -> Program:
     zero = next((register for register in zeros if register not in written), zeros[-1])
 
     def finished(insn: Instruction) -> list[Instruction]:
-        return [_with_zero_register(_as_add(word, legality), zero, legality) for word in _words(insn)]
+        return [
+            _with_zero_register(_faster(word, legality), zero, legality)
+            for word in _words(_in_its_bank(insn))
+        ]
 
     program = Rewriter(program, target).run(finished)
     if not target.joinAnterior:
@@ -52,32 +55,65 @@ def _words(insn: Instruction) -> list[Instruction]:
     ]
 
 
-def _as_add(insn: Instruction, legality: Legality) -> Instruction:
-    """neg, abs and sat are conversions. Where those are slower than the adder, add to zero instead."""
-    if insn.op not in (Op.NEG, Op.ABS, Op.SAT) or insn.type is not insn.source_type or insn.type.size != 4:
+def _faster(insn: Instruction, legality: Legality) -> Instruction:
+    """The same in a quicker unit, where the chip has one."""
+    if insn.type is not insn.source_type or insn.type.size != 4 or insn.rounding or insn.subops:
         return insn
-    if insn.rounding or insn.subops or not (insn.type.is_float or (insn.op is Op.NEG and not insn.saturate)):
+    target, new = legality.target, _as_shift(insn) if insn.op is Op.MUL else _as_add(insn)
+    if new is None or uses_flags(insn) or legality.finished.errors(new):
         return insn
-    source, target = insn.sources[0], legality.target
-    if insn.op is Op.NEG:
-        source = -source
-    elif insn.op is Op.ABS:
-        source = source.with_modifiers(Modifier.ABS)
-    # Adding -0 changes no float, not even -0.
-    sources = [-Immediate(0) if insn.type.is_float else Immediate(0), source]
-    add = attrs.evolve(insn, op=Op.ADD, sources=sources, saturate=insn.saturate or insn.op is Op.SAT)
-    faster = target.isBarrierRequired(insn) or target.getThroughput(add) < target.getThroughput(insn)
-    return add if faster and not legality.finished.errors(add) else insn
+    return (
+        new
+        if target.isBarrierRequired(insn) or target.getThroughput(new) < target.getThroughput(insn)
+        else insn
+    )
+
+
+def _as_add(insn: Instruction) -> Instruction | None:
+    """neg, abs and sat are conversions, but the adder has them as modifiers."""
+    if insn.op is Op.NEG and (insn.type.is_float or not insn.saturate):
+        source = -insn.sources[0]
+    elif insn.op in (Op.ABS, Op.SAT) and insn.type.is_float:
+        source = insn.sources[0].with_modifiers(Modifier.ABS) if insn.op is Op.ABS else insn.sources[0]
+    else:
+        return None
+    zero = -Immediate(0) if insn.type.is_float else Immediate(0)  # Adding -0 changes no float, not even -0.
+    return attrs.evolve(insn, op=Op.ADD, sources=[zero, source], saturate=insn.saturate or insn.op is Op.SAT)
+
+
+def _as_shift(insn: Instruction) -> Instruction | None:
+    value, factor = insn.sources[:2]
+    if insn.type.is_float or not isinstance(factor, Immediate) or factor.modifiers:
+        return None
+    bits = factor.bits(insn.type)
+    shift = attrs.evolve(insn, op=Op.SHL, sources=[value, Immediate(bits.bit_length() - 1)])
+    return shift if bits.bit_count() == 1 else None
 
 
 def _with_zero_register(insn: Instruction, zero: Register, legality: Legality) -> Instruction:
-    for slot, source in enumerate(shape_of(insn).sources):
+    shape = shape_of(insn)
+    for slot, source in enumerate(shape.sources):
         # The shift that writes an address register takes only an immediate count.
-        if source.zero and not (insn.results and insn.results[0].file is DataFile.ADDRESS):
-            new = insn.with_source(slot, zero.with_modifiers(source.modifiers))
-            if legality.no_worse(insn, new):
-                insn = new
+        if not source.zero or (insn.results and insn.results[0].file is DataFile.ADDRESS):
+            continue
+        register = zero.with_modifiers(source.modifiers)
+        if shape.source_roles[slot] is Role.PREDICATE:
+            for number in rulebook(legality.target).constant_registers(DataFile.PREDICATE, False):
+                register = ~Register(number, DataFile.PREDICATE, modifiers=source.modifiers)
+        if legality.no_worse(insn, new := insn.with_source(slot, register)):
+            insn = new
     return insn
+
+
+def _in_its_bank(insn: Instruction) -> Instruction:
+    """`ld unlock` sees the constant banks as one space, in which an offset may reach past its own bank."""
+    place = insn.sources[0] if insn.op is Op.LOAD and "unlock" in shape_of(insn).subops else None
+    if not isinstance(place, Memory) or place.file is not DataFile.MEMORY_CONST or place.offset < 0x8000:
+        return insn
+    banks = place.offset + 0x8000 >> 16
+    return insn.with_source(
+        0, attrs.evolve(place, bank=place.bank + banks, offset=place.offset - (banks << 16))
+    )
 
 
 def _is_jump(insn: Instruction) -> bool:

@@ -1,0 +1,57 @@
+"""The whole way from naive code on virtual registers to finished code."""
+
+from __future__ import annotations
+
+from ..analysis.defuse import DefUse
+from ..errors import require
+from ..ir import Instruction, Program
+from ..ir.instruction import shape_of
+from ..ir.program import MAIN
+from ..ops import Leaves
+from ..passes.files import indexes_to_addresses, predicates_to_flags
+from ..passes.finishing import finish
+from ..passes.fold import fold
+from ..passes.legalize import refuse_errors, repaired
+from ..passes.lowering import lower
+from ..regalloc.allocate import allocate
+from ..scheduler.schedule import schedule
+from ..targets.maxwell import TargetGM107
+from ..targets.target import Target
+from ..verifier.check import check
+from ..vocabulary import Op
+
+
+def compile_program(program: Program, target: Target, registers: int | None = None) -> Program:
+    """Finished code in which `check` finds no error, in at most so many registers.
+
+    From Maxwell on it is scheduled, and has control codes.
+    """
+    require(program, Program, "program"), require(target, Target, "target")
+    program = lowered(_with_exit(program), target)
+    program = finish(allocate(program, target, registers, reorder=True), target)
+    refuse_errors(check(program, target), "compile")
+    if isinstance(target, TargetGM107):
+        return schedule(program, target)
+    return program
+
+
+def lowered(program: Program, target: Target) -> Program:
+    """All that comes before allocation."""
+    # Folding comes first too, while offsets and modifiers are still on whole values.
+    folded = fold(repaired(program, target), target)
+    program = lower(predicates_to_flags(folded, target), target)
+    if program is not folded:
+        program = fold(repaired(program, target), target)
+    addressed = indexes_to_addresses(program, target)
+    return program if addressed is program else DefUse(addressed).program()
+
+
+def _with_exit(program: Program) -> Program:
+    """A main program must not run off its end."""
+    bodies = [list(block.instructions) for block in program.blocks]
+    if not bodies or program.header != MAIN:
+        return program
+    if any(shape_of(insn).leaves in (Leaves.JUMP, Leaves.EXIT) and not insn.guard for insn in bodies[-1]):
+        return program
+    bodies[-1].append(Instruction(Op.EXIT))
+    return program.with_instructions(bodies)

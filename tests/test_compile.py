@@ -1,0 +1,330 @@
+"""Lowering, the finishing steps, compile_program and the example compiler."""
+
+import math
+import random
+import re
+import runpy
+
+import arithmetic
+import pytest
+from arithmetic import EXPANSIONS, to_bits, to_value
+from evaluator import evaluate, same_effects
+from hypothesis import given
+from programs import cases
+from recorded import ROOT, needs_reference, rows
+
+from nvtarget import (
+    DataFile,
+    DataType,
+    NvtargetError,
+    Op,
+    Stage,
+    TargetGM107,
+    check,
+    find_hazards,
+    get_target,
+    legalize,
+    parse_program,
+)
+from nvtarget.pipeline.compile import compile_program
+from nvtarget.sass.encoding import encode
+
+F32, WORD = DataType.F32, 0xFFFFFFFF
+FAMILIES = ["g80", "gf100", "gk104", "gm107"]
+EDGES = [
+    0,
+    1,
+    2,
+    3,
+    7,
+    0xFFFF,
+    0x10000,
+    0xFFFFFF,
+    0x1000001,
+    0x7FFFFFFF,
+    0x80000000,
+    0x80000001,
+    WORD - 1,
+    WORD,
+]
+
+
+def read(text, stage=Stage.VERTEX):
+    return parse_program(text.replace(";", "\n"), stage)
+
+
+def finished(program, target, registers=None):
+    result = compile_program(program, target, registers)
+    assert result.finished and not [f for f in check(result, target) if f.severity == "error"]
+    if isinstance(target, TargetGM107):
+        assert not find_hazards(result, target) and encode(result, target)
+    return result
+
+
+def compiled_text(chip, text, stage=Stage.VERTEX):
+    program = finished(read(text, stage), get_target(chip))
+    return "; ".join(re.sub(r"^\[.*?\] ", "", str(insn)) for insn in program.instructions)
+
+
+def lacking(target):
+    return [op for op in EXPANSIONS if not target.isOpSupported(op, F32)]
+
+
+def binary(chip, line):
+    """A function of two words, computed by what `line` compiles to. It reads %r0 and %r1, and gives %r2."""
+    text = f"ld u32 %r0 c0[0x0]; ld u32 %r1 c0[0x4]; {line}; export u32 # o[0x0] %r2"
+    program = finished(read(text), get_target(chip))
+    return lambda a, b=0: evaluate(program, given={("const0", 0): a, ("const0", 4): b})[0][1]
+
+
+def divided(op, type, a, b):
+    """By C's rule, and independently of the evaluator."""
+    a, b = (to_value(x, DataType(type)) for x in (a, b))
+    quotient = -1 if b == 0 else a // b if (a < 0) == (b < 0) else -(-a // b)
+    return (quotient if op == "div" else a - quotient * b) & WORD
+
+
+def near_multiples(rng, divisor):
+    multiple = rng.randrange(WORD // divisor + 1) * divisor
+    return [(multiple + step) & WORD for step in (-1, 0)] + [WORD // divisor * divisor - 1]
+
+
+@pytest.mark.parametrize("chip", ["g80", "gm107"])
+@pytest.mark.parametrize("op", ["div", "mod"])
+@pytest.mark.parametrize("type", ["u32", "s32"])
+def test_division_is_exact(chip, op, type):
+    run = binary(chip, f"{op} {type} %r2 %r0 %r1")
+    for a in EDGES:
+        for b in EDGES:
+            assert run(a, b) == divided(op, type, a, b), (a, b)
+
+
+@pytest.mark.parametrize("units", [-2, 2])
+def test_division_is_exact_with_an_inexact_reciprocal(monkeypatch, units):
+    monkeypatch.setitem(arithmetic.FLOAT, Op.RCP, lambda x: to_value(to_bits(1 / x, F32) + units, F32))
+    run, rng = binary("gf100", "div u32 %r2 %r0 %r1"), random.Random(0)
+    for b in EDGES[1:] + [rng.getrandbits(rng.randint(1, 32)) or 1 for _ in range(100)]:
+        for a in near_multiples(rng, b):
+            assert run(a, b) == a // b, (a, b)
+
+
+@pytest.mark.parametrize("op", ["div", "mod"])
+@pytest.mark.parametrize("type", ["u32", "s32"])
+def test_division_by_a_constant_is_exact_and_needs_no_reciprocal(op, type):
+    rng = random.Random(0)
+    for n, b in enumerate([*EDGES, 5, 10, 14, 641, 1000, WORD - 6, WORD - 7]):
+        line, chip = f"mov u32 %r3 {b:#x}; {op} {type} %r2 %r0 %r3", ["gf100", "g80"][n % 2]
+        assert "rcp" not in str(legalize(read(f"{line}; export u32 # o[0x0] %r2"), get_target(chip)))
+        run = binary(chip, line)
+        for a in EDGES + near_multiples(rng, b or 1):
+            assert run(a) == divided(op, type, a, b), (a, b)
+
+
+@pytest.mark.parametrize("type", ["u32", "s32"])
+def test_products_from_halves(type):
+    low, high = (binary("g80", f"mul {word} {type} %r2 %r0 %r1") for word in ("", "(SUBOP:1)"))
+    for a in EDGES:
+        for b in [*EDGES[3::2], 0x89ABCDEF]:
+            product = to_value(a, DataType(type)) * to_value(b, DataType(type))
+            assert (low(a, b), high(a, b)) == (product & WORD, product >> 32 & WORD)
+
+
+@pytest.mark.parametrize("chip", ["g80", "gm107"])
+def test_float_remainder(chip):
+    run = binary(chip, "mod f32 %r2 %r0 %r1")
+    pairs = [(41.0, 41.0), (5.5, 2.0), (-5.5, 2.0), (5.5, -2.0), (-6.0, 3.0), (0.0, 1.0), (0.25, 8.0)]
+    for a, b in pairs + [(to_value(to_bits(3.0 * n, F32) - 1, F32), n) for n in map(float, range(1, 30))]:
+        assert run(to_bits(a, F32), to_bits(b, F32)) == to_bits(math.fmod(a, b), F32), (a, b)
+
+
+@given(cases(wild=False, portable=True) | cases(wild=True, portable=True))
+def test_compiling_keeps_effects(case):
+    program, target = case
+    try:
+        legalize(program, target)
+    except NvtargetError:
+        with pytest.raises(NvtargetError):
+            compile_program(program, target)
+        return
+    result = finished(program, target)
+    for seed in range(4):
+        before = evaluate(program, seed, lacking(target), undefined=True)
+        assert same_effects(before, evaluate(result, seed, lacking(target))), f"\n{program}\n{result}"
+
+
+LOWERINGS = [
+    (
+        "gf100",
+        Stage.VERTEX,
+        "ld u32 %r0 a[0x80]; st u32 # o[0x80] %r0",
+        "vfetch u32 $r0 a[0x80]; export u32 # o[0x80] $r0",
+    ),
+    ("gf100", Stage.VERTEX, "rdsv u32 $r0 sv[VERTEX_ID:0]", "vfetch u32 $r0 a[0x2fc]"),
+    (
+        "gf100",
+        Stage.FRAGMENT,
+        "add f32 %r0 a[0x80] 1.0; export f32 # o[0x0] %r0",
+        "linterp pass f32 $r0 a[0x80]; add f32 $r0 $r0 1.0",
+    ),
+    ("g80", Stage.FRAGMENT, "ld s32 $r0 a[0x80]", "linterp flat s32 $r0 a[0x80] exit"),
+    (
+        "g80",
+        Stage.COMPUTE,
+        "rdsv u32 $r0 sv[TID:1]",
+        "shr u32 $r0 $r0 0x00000010; and u32 $r0 $r0 0x000003ff; exit - #",
+    ),
+    ("g80", Stage.COMPUTE, "rdsv u32 $r0 sv[CTAID:1]", "cvt u32 $r0 u16 s[0xe] exit"),
+    ("g80", Stage.COMPUTE, "ld u32 $r0 g[$r1+0x4]", "add u32 $r0 $r1 4; ld u32 $r0 g[$r0+0x0] exit"),
+    ("g80", Stage.VERTEX, "shl u32 %r0 $r1 4; ld u32 $r0 c0[%r0+0x4]", "ld u32 $r0 c0[$a0+0x4]"),
+    (
+        "g80",
+        Stage.VERTEX,
+        "mov u32 %a0 $r1; ld u32 $r0 c0[%a0+0x4]",
+        "shl u32 $a0 $r1 0x00000000; ld u32 $r0 c0[$a0+0x4]",
+    ),
+    (
+        "g80",
+        Stage.FRAGMENT,
+        "set u8 %p0 lt f32 $r0 $r1; not %p0 discard - #",
+        "set u8 $c0 lt f32 $r0 $r1; eq $c0 discard - #; exit - #",
+    ),
+    ("gf100", Stage.FRAGMENT, "ne $r0 discard - #", "set u8 $p0 ne u32 $r0 $r63; $p0 discard - #"),
+    ("gk110", Stage.VERTEX, "min f32 $r0 $r1 0.0", "min f32 $r0 $r1 $r255"),
+    ("gm107", Stage.VERTEX, "mul u32 $r0 $r0 8", "shl u32 $r0 $r0 3"),
+    ("gm107", Stage.VERTEX, "neg f32 $r0 $r0", "add f32 $r0 neg $r255 neg $r0"),
+    ("gm107", Stage.VERTEX, "selp (SUBOP:1) u32 $r0 $r0 $r1 0", "selp (SUBOP:1) u32 $r0 $r0 $r1 not $p7"),
+    ("gm107", Stage.VERTEX, "ld u32 $r0 l[0x10+0x4]", "ld u32 $r0 l[0x14]"),
+    ("gm107", Stage.VERTEX, "ld unlock u32 $r0 c1[$r0+0x20010]", "ld unlock u32 $r0 c3[$r0+0x10]"),
+    ("gf100", Stage.VERTEX, "mov u64 $r0d 0x100000002", "mov u32 $r0 0x00000002; mov u32 $r1 0x00000001"),
+    (
+        "gf100",
+        Stage.VERTEX,
+        "sub u64 $r0d $r0d $r2d",
+        "add u32 { $r0 $c0 } $r0 neg $r2; add u32 $r1 $r1 neg $r3 $c0",
+    ),
+]
+
+
+@pytest.mark.parametrize(("chip", "stage", "before", "after"), LOWERINGS)
+def test_lowering(chip, stage, before, after):
+    assert after in compiled_text(chip, before, stage)
+
+
+@pytest.mark.parametrize("chip", FAMILIES)
+def test_wide_accesses_are_split_where_they_must_be(chip):
+    program = read(
+        "ld u32 %r0 c0[0x0]; ld b128 { %r1 %r2 %r4d } c1[%r0+0x10]; export b128 # o[0x80] %r4d %r2 %r1"
+    )
+    given = {("const0", 0): 0x20}
+    assert evaluate(finished(program, get_target(chip)), given=given) == evaluate(program, given=given)
+
+
+def test_tesla_needs_only_one_address_register():
+    loads = [f"ld u32 %r{n} a[{4 * n}]; ld u32 %r1{n} c0[%r{n}+0x0]" for n in range(8)]
+    program = read(
+        ";".join(loads + [f"add u32 %r2{n} %r{n} %r1{n}; export u32 # o[{4 * n}] %r2{n}" for n in range(8)])
+    )
+    assert evaluate(finished(program, get_target("g80"))) == evaluate(program)
+
+
+IF = "BB:0; joinat BB:3; set u8 %p0 lt u32 $r0 $r1; %p0 bra BB:3; "
+IF += "BB:1; not u32 $r0 $r0; bra BB:2; BB:2; BB:3; join"
+
+
+def test_a_join_moves_into_the_predecessors_but_on_tesla():
+    assert compiled_text("gf100", IF).endswith("$p0 join BB:3; not u32 $r0 $r0; join BB:3; exit - #")
+    assert compiled_text("g80", IF).endswith("ne $c0 bra BB:3; not u32 $r0 $r0; join; exit - #")
+
+
+def test_an_exit_that_a_jump_leads_to_stays_an_instruction():
+    assert compiled_text("g80", IF.removesuffix("; join")).endswith("$r0; exit - #")
+
+
+def test_texbars_come_late_and_leave_later_textures_in_flight():
+    fetches = "; ".join(f"tex 1D $r{n} $s0 r___ f32 $r{n} $r{n}" for n in range(3))
+    text = compiled_text("gk104", f"{fetches}; BB:1; rcp f32 $r0 $r0; rcp f32 $r1 $r1", Stage.FRAGMENT)
+    assert text.endswith(
+        "texbar (SUBOP:2) - #; rcp f32 $r0 $r0; texbar (SUBOP:1) - #; rcp f32 $r1 $r1; texbar - #; exit - #"
+    )
+
+
+def test_a_texture_is_awaited_around_a_loop():
+    loop = "BB:0; BB:1; rcp f32 $r1 $r0; tex 1D $r0 $s0 r___ f32 $r0 $r1; $p0 bra BB:1; BB:2"
+    assert compiled_text("gk110", loop, Stage.FRAGMENT).startswith("texbar - #; rcp")
+
+
+@pytest.mark.parametrize(
+    ("chip", "text", "reason"),
+    [
+        ("g80", "shfl idx u32 $r0 $r0 1 31", "G80 has no shfl"),
+        ("gm204", "mul u64 %r0d %r1d %r1d; st u64 # l[0x0] %r0d", "wide-integer"),
+        ("gf100", "atom add u32 # s[0x0] $r0", "atom-space"),
+        ("gf100", "BB:0; prebreak BB:1; break BB:1; BB:1; join", "only a bra can lead there"),
+        ("gf100", "joinat BB:0; join", "must head a block"),
+    ],
+)
+def test_what_cannot_be_lowered_is_an_error_at_its_line(chip, text, reason):
+    with pytest.raises(NvtargetError, match=rf"^<text>:\d+:\d+: .*{reason}"):
+        compile_program(read(text, Stage.COMPUTE), get_target(chip))
+
+
+EXAMPLE = runpy.run_path(str(ROOT / "examples" / "compiler.py"))
+
+
+def shader_inputs(stage, seed):
+    """Ordinary numbers, under the names that the program has for them before and after it is compiled."""
+    rng = random.Random(seed)
+    if stage is not Stage.COMPUTE:
+        floats = {
+            (space, n): to_bits(rng.uniform(-1, 1), F32)
+            for space in ("input", "const0")
+            for n in range(0, 512, 4)
+        }
+        return floats | {("input", 0xA0): rng.randrange(8), ("input", 0xA4): rng.randrange(8)}
+    thread, block, size = rng.randrange(64), rng.randrange(9), 64
+    given = {"sv[TID:0]": thread, "sv[CTAID:0]": block, "sv[NTID:0]": size, ("const0", 8): rng.randint(1, 7)}
+    return given | {"$r0": thread | 5 << 16, ("shared", 0x0): size << 16, ("shared", 0xC): block | 3 << 16}
+
+
+@pytest.mark.parametrize("chip", EXAMPLE["CHIPS"])
+@pytest.mark.parametrize("shader", EXAMPLE["SHADERS"])
+def test_the_example_shaders_compute_what_they_did(chip, shader):
+    program, target = shader(), get_target(chip)
+    if (chip, program.stage) == ("g80", Stage.COMPUTE):
+        with pytest.raises(NvtargetError, match="no-atomics"):
+            compile_program(program, target)
+        return
+    result, outputs, runs = finished(program, target), 4 if program.stage is Stage.FRAGMENT else 0, set()
+    for seed in range(12):
+        given = shader_inputs(program.stage, seed)
+        before = evaluate(program, seed, lacking(target), given=given)
+        assert evaluate(result, seed, given=given, outputs=outputs) == before
+        runs.add(tuple(before))
+    assert len(runs) > 3
+
+
+def test_a_budget_is_kept():
+    program, target = EXAMPLE["skinned_vertex"](), get_target("gm20b")
+    result, given = finished(program, target, registers=8), shader_inputs(Stage.VERTEX, 0)
+    assert max(r.number for insn in result.instructions for r in insn.writes if r.file is DataFile.GPR) < 8
+    assert evaluate(result, given=given) == evaluate(program, given=given)
+
+
+@needs_reference
+@pytest.mark.parametrize(
+    ("name", "key"),
+    [("emit-programs", "before_ra"), *[(f"programs-{f}", "ssa") for f in ("tesla", "fermi", "kepler")]],
+)
+def test_real_programs_keep_their_effects(name, key):
+    small = [
+        row
+        for row in rows(name)
+        if key in row and row["name"].startswith("shader-db") and len(row[key]) < 8000
+    ]
+    for row in [row for row in small if not re.search("quadon|texgrad", row[key])][::8]:
+        program, target = parse_program(row[key], Stage(row["stage"])), get_target(row["chip"])
+        outputs = 4 if "(SUBOP:1) u32 $r3" in row[key] else 0
+        before = evaluate(program, outputs=outputs, undefined=True, turns=3)
+        assert same_effects(before, evaluate(finished(program, target), outputs=outputs, turns=3)), row[
+            "name"
+        ]
