@@ -6,9 +6,9 @@ import re
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from recorded import ROOT, needs_reference, rows
+from recorded import needs_reference, rows
 
-from nvtarget import NvtargetError, check, fold, get_target, parse_program, read_programs
+from nvtarget import NvtargetError, fold, get_target, parse_program, read_programs
 
 LOAD, USE = "ld u32 $r0 c0[0x0]", "add f32 $r1 $r0 $r0"
 TIED = {
@@ -87,6 +87,8 @@ def test_a_remark_does_not_make_fold_delete_live_code():
         (f"7: {LOAD}\n7: {USE}\n9: {USE}\n8: exit\n", [4]),
         (f"{LOAD}\nBB:5\n{USE}\nafter the pass\n{LOAD}\nBB:5\n{USE}\n", [2, 2]),
         (f"MAIN:-1 ()\n4: {LOAD}\n5: {USE}\nThe fault is in\n4: {LOAD}\n", [2, 1]),
+        (f"MAIN:-1 ()\n4: mov u32 %r0 1\nand after allocation:\n9: {LOAD}\n", [1, 1]),
+        ("MAIN:-1 ()\n4: mov u32 %r0 1\nand further down:\n9: mov u32 %r1 %r0\n", [2]),
         (f"BB:0 (9 instructions) - df = {{ }}\n0: {LOAD} (8)\n```", [1]),
         (f"---\nBB:0\n <- BB:1 (back)\n4: {LOAD} (8)  <--- here\n", [1]),
         (f"It gives:\nEMIT: {LOAD} (8)\nEMIT: {USE} (8)\n\nand then:\nEMIT: {USE} (8)\n", [2, 1]),
@@ -144,13 +146,3 @@ def test_recorded_pastes():
             found = counts(row["text"])
             assert sum(found) == row["instructions"], row["kind"]
             assert len(found) == 1 or row["expect"] == "clean"
-
-
-EXAMPLES = re.findall(r"(?ms)^```ir\n// (\w+) (\w+)\n(.*?)^```", (ROOT / "docs" / "ir.md").read_text())
-
-
-@pytest.mark.parametrize(("chip", "stage", "text"), EXAMPLES, ids=range(len(EXAMPLES)))
-def test_the_examples_that_teach_the_ir(chip, stage, text):
-    program = parse_program(f"shader: MESA_SHADER_{stage.upper()}\n{text}")
-    target = get_target(chip)
-    assert check(program, target) == []

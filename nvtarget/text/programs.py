@@ -88,14 +88,14 @@ def _step(before: Snippet, after: Snippet) -> int | None:
 
 def _starts_again(before: Snippet, after: Snippet) -> bool:
     """Whether the numbers go back, or else instructions follow an exit with no label to reach them by."""
-    if (step := _step(before, after)) is not None:
+    if (step := _step(before, after)) is not None and step <= 1:
         return step < 1
     last = before.blocks[-1].instructions[-1:]
     return not after.labels and any((insn.op is Op.EXIT or insn.exit) and not insn.guard for insn in last)
 
 
 def _tied_groups(run: list[Snippet]) -> list[list[Snippet]]:
-    if len(run) == 1 or run[0].header:
+    if len(run) == 1:
         return [run]
     earliest = list(range(len(run)))  # For each snippet, the first one that it is tied to.
     for one, other in _ties(run):
@@ -118,7 +118,8 @@ def _ties(run: list[Snippet]) -> Iterator[tuple[int, int]]:
     for place, snippet in enumerate(run):
         if place:
             step = _step(run[place - 1], snippet)
-            if step == 1 or not run[place - 1].blocks[-1].instructions:
+            under_header = run[0].header and not (step and snippet.introduced)
+            if step == 1 or under_header or not run[place - 1].blocks[-1].instructions:
                 yield place - 1, place
             elif step or snippet.introduced:
                 example_start = place
