@@ -66,7 +66,7 @@ class AnyBits(NamedTuple):
 Matcher = OneOf | Within | AnyBits
 
 
-def both(bounds: Iterable[Bound]) -> Bound:
+def _both(bounds: Iterable[Bound]) -> Bound:
     tests = []
     for bound in bounds:
         if bound is False:
@@ -164,7 +164,7 @@ class AnySource(NamedTuple):
         views = (
             [slot_view(question, slot) for slot in range(len(question.insn.sources))] if question.insn else []
         )
-        return _either(both(test.of(view) for test in self.tests) for view in views)
+        return _either(_both(test.of(view) for test in self.tests) for view in views)
 
     def __str__(self) -> str:
         return f"any_src ({describe(self.tests).replace('any_src.', '')})"
@@ -209,7 +209,7 @@ Condition = Test | AnySource | Next | AnyOf
 
 
 def bind_all(conditions: tuple[Condition, ...], question: Question) -> Bound:
-    return both(condition.bind(question) for condition in conditions)
+    return _both(condition.bind(question) for condition in conditions)
 
 
 def describe(conditions: tuple[Condition, ...]) -> str:

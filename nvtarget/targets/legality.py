@@ -23,6 +23,7 @@ from ..vocabulary import DataFile, DataType, Op, Stage
 
 # The lists whose yes overrides a query's no.
 EXCEPTIONS = ("legal_op", "legal_modifier", "legal_source")
+_ABOUT_AN_OPERAND = frozenset(HERE.split())
 
 
 class Check(NamedTuple):
@@ -113,29 +114,32 @@ def in_every_stage(book: Rulebook, question: Question, stage: Stage | None) -> P
 
 
 def _table_checks(book: Rulebook, shape: Shape, stage: Stage | None, finished: bool) -> Iterator[Check]:
-    whole = Question(book.rows[shape.op], shape, given=(("stage", stage), ("finished", finished)))
-    operands = [whole._replace(slot=slot, is_result=True) for slot in range(len(shape.results))]
-    operands += [whole._replace(slot=slot) for slot in range(len(shape.sources))]
-    for kind in KINDS:
-        yield Check(kind, verified(book, kind, whole))
-        for here in operands:
-            yield Check(kind, verified(book, kind, here), here.slot, here.is_result)
+    row = book.rows[shape.op]
+    whole = Question(row, shape, given=(("stage", stage), ("finished", finished)))
+    subjects: list[tuple[Question, DataFile | None]] = [(whole, None)]
+    for is_result, operands in ((True, shape.results), (False, shape.sources)):
+        subjects += [(whole._replace(slot=n, is_result=is_result), o.file) for n, o in enumerate(operands)]
+    for question, file in subjects:
+        for kind, rules in _lists_about(book, row, file):
+            yield Check(kind, book.plan_of(rules, question), question.slot, question.is_result)
 
 
 def verified(book: Rulebook, kind: str, question: Question) -> Plan[Any]:
-    """What one list of the verifier says of an instruction, or of the operand in question."""
-    file = None
-    if question.insn and question.slot is not None:
-        file = (question.insn.results if question.is_result else question.insn.sources)[question.slot].file
-    return book.plan_of(_rules_about(book, kind, question.row, file), question)
+    """What one list of the verifier says of an op or an instruction, leaving its operands aside."""
+    return book.plan_of(_rules_about(book, kind, question.row, None), question)
 
 
 @lru_cache(CACHED)
-def _rules_about(book: Rulebook, kind: str, row: Row, file: DataFile | None) -> tuple[Rule, ...]:
-    """A rule that names `here` is about each operand in turn, and any other about the instruction."""
+def _lists_about(book: Rulebook, row: Row, file: DataFile | None) -> list[tuple[str, tuple[Rule, ...]]]:
+    lists = [(kind, _rules_about(book, kind, row, file)) for kind in KINDS]
+    return [(kind, rules) for kind, rules in lists if any(rule.answer is not True for rule in rules)]
+
+
+def _rules_about(book: Rulebook, kind: str, row: Row | None, file: DataFile | None) -> tuple[Rule, ...]:
+    """The rules for an operand in some file or, with none, for the instruction: those that name no `here`."""
 
     def applies(rule: Rule) -> bool:
-        if set(HERE.split()).isdisjoint(words_tested(rule.conditions)):
+        if _ABOUT_AN_OPERAND.isdisjoint(words_tested(rule.conditions)):
             return file is None
         files = [c.matcher.values for c in rule.conditions if c[:2] == ("here", "file")]
         return file is not None and all(file in allowed for allowed in files)
