@@ -185,11 +185,10 @@ def skinned_vertex():
 def histogram_kernel():
     """Each thread averages a window of its block's samples, and counts the mean in one of ten buckets."""
     shader, tile = Shader(Stage.COMPUTE), 0x20  # On Tesla the launch takes the first bytes of shared memory.
-    thread, block, size = (
-        shader.define(Op.RDSV, U32, Special(value))
-        for value in (SystemValue.TID, SystemValue.CTAID, SystemValue.NTID)
+    thread, block = (
+        shader.define(Op.RDSV, U32, Special(value)) for value in (SystemValue.TID, SystemValue.CTAID)
     )
-    samples, buckets, window = shader.load(UNIFORM, 0x0, 3, U32)
+    samples, buckets, window, size = shader.load(UNIFORM, 0x0, 4, U32)
     own = shader.load(GLOBAL, 0x0, type=U32, index=samples + (block * size + thread) * 4)
     shader.store(SHARED, tile, own, index=thread * 4)
     shader.emit(Op.BAR, U32, [], [Immediate(0), Immediate(0)], subops=["sync"])

@@ -281,9 +281,9 @@ def shader_inputs(stage, seed):
             for n in range(0, 512, 4)
         }
         return floats | {("input", 0xA0): rng.randrange(8), ("input", 0xA4): rng.randrange(8)}
-    thread, block, size = rng.randrange(64), rng.randrange(9), 64
-    given = {"sv[TID:0]": thread, "sv[CTAID:0]": block, "sv[NTID:0]": size, ("const0", 8): rng.randint(1, 7)}
-    return given | {"$r0": thread | 5 << 16, ("shared", 0x0): size << 16, ("shared", 0xC): block | 3 << 16}
+    thread, block = rng.randrange(64), rng.randrange(9)
+    given = {"sv[TID:0]": thread, "sv[CTAID:0]": block, ("const0", 8): rng.randint(1, 7), ("const0", 12): 64}
+    return given | {"$r0": thread | 5 << 16, ("shared", 0xC): block | 3 << 16}
 
 
 @pytest.mark.parametrize("chip", EXAMPLE["CHIPS"])

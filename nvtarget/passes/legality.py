@@ -23,6 +23,8 @@ class Legality:
 
         Faults of the kind `postponed` count only if they are faults now.
         """
+        if not self.finished.faults(new):
+            return True
         for rules in (self.finished, self.now):
             faults = [f for f in rules.faults(new) if f.kind != postponed or rules is self.now]
             if faults and not Counter(f.rule for f in faults) <= Counter(f.rule for f in rules.faults(old)):
