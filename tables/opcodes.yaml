@@ -587,6 +587,7 @@ ops:
     example: join BB:3
     syntax: flow
     effect: control
+    words: [ind]
     leaves: jump_if_target
     class: flow
     sources: 0

@@ -81,8 +81,8 @@ class Instruction(Node):
         source_type = type if source_type is None else source_type
         subops = subops if subops.__class__ is tuple else require_all(subops, str, "subops")
         attributes = _new_tuple(Attributes, (
-            op, type, source_type, saturate, guard, guard_condition, comparison, rounding,
-            subops, ftz, dnz, post_multiply, texture, target, join, exit,
+            op, type, source_type, saturate, guard_condition, comparison, rounding,
+            subops, ftz, dnz, post_multiply, join, exit, guard, texture, target,
         ))  # fmt: skip
         # Most instructions have none of these, and need no checking of them.
         if not (
@@ -212,15 +212,15 @@ def attributes_of(insn: Instruction) -> Attributes:
 
 
 def parts_of(attributes: Attributes, results: tuple[Operand, ...], sources: tuple[Operand, ...]) -> Parts:
-    guard, texture, target = attributes.guard, attributes.texture, attributes.target
-    arguments: list[Any] = [attributes, None, None, False, len(results)]
-    if guard or texture or target:
-        arguments[:4] = (
-            attributes._replace(guard=None, texture=None, target=None),
-            guard and guard._shape,
-            texture and TextureShape(texture.target, texture.mask, texture.scalar),
-            bool(target),
-        )
+    guard, texture, target = attributes[-3:]
+    textured = texture and TextureShape(texture.target, texture.mask, texture.scalar)
+    arguments: list[Any] = [
+        attributes[:-3],
+        guard and guard._shape,
+        textured,
+        target is not None,
+        len(results),
+    ]
     for operand in results + sources:
         arguments.append(operand._shape or operand_shape(operand, attributes.source_type))
     shape = intern_shape(*arguments)
@@ -243,9 +243,9 @@ def from_parts(
     if new is None:
         new = _new(_Unfrozen)
     attributes, new.results, new.sources, new._shape, new._key = parts
-    (new.op, new.type, new.source_type, new.saturate, new.guard, new.guard_condition, new.comparison,
-     new.rounding, new.subops, new.ftz, new.dnz, new.post_multiply, new.texture, new.target, new.join,
-     new.exit) = attributes  # fmt: skip
+    (new.op, new.type, new.source_type, new.saturate, new.guard_condition, new.comparison, new.rounding,
+     new.subops, new.ftz, new.dnz, new.post_multiply, new.join, new.exit, new.guard, new.texture,
+     new.target) = attributes  # fmt: skip
     new._reads = new._writes = None
     new.control, new.location, new.__class__ = control, location, Instruction
     instruction: Instruction = new

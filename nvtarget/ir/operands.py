@@ -58,11 +58,13 @@ class _Operand(Node):
     _kind: object = attrs.field(init=False, eq=False)
     _key: object = attrs.field(init=False, eq=False)
 
-    def _identify(self, file: DataFile, *numbers: int, **features: object) -> None:
-        shape = intern_operand_shape(file, require(self.modifiers, Modifier, "modifiers"), **features)
+    def _identify(self, file: DataFile, *features: object) -> OperandShape:
+        if self.modifiers.__class__ is not Modifier:
+            require(self.modifiers, Modifier, "modifiers")
+        shape = intern_operand_shape(file, self.modifiers, *features)
         _set(self, "_shape", shape)
         _set(self, "_kind", shape)
-        _set(self, "_key", intern_key(shape, *numbers) if numbers else shape)
+        return shape
 
     def with_modifiers(self, modifiers: Modifier) -> Self:
         return self if modifiers is self.modifiers else attrs.evolve(self, modifiers=modifiers)
@@ -101,7 +103,7 @@ class Register(_Operand):
             raise NvtargetError(f"{self.file!r} holds no registers")
         if self.half not in (("", "l", "h", "s") if self.count == 1 else ("",)):
             raise NvtargetError(f'half is "l", "h" or "s", on a single register, not {quoted(self.half)}')
-        self._identify(self.file, count=self.count, half=bool(self.half), virtual=self.virtual)
+        _set(self, "_key", self._identify(self.file, False, self.count, bool(self.half), self.virtual))
 
     def _word(self, source_type: DataType) -> str:
         suffix = self.half or COUNT_SUFFIXES[self.count]
@@ -237,15 +239,12 @@ class Memory(_Operand):
         if require_within(self.bank, 0, 255, "a bank") and self.file is not DataFile.MEMORY_CONST:
             raise NvtargetError("only constants have a bank")
         shapes = []
-        for name, index in (("index", self.index), ("second_index", self.second_index)):
+        for index in (self.index, self.second_index):
             if index is not None and (not isinstance(index, Register | Immediate) or index.modifiers):
                 raise NvtargetError(f"an index is a plain register or an integer, not {quoted(index)}")
-            if isinstance(index, Immediate) and str(index).startswith(("-", "+")):
-                _set(
-                    self, name, Immediate.from_bits(index.bits(DataType.U64))
-                )  # A sign would begin the offset.
             shapes.append(index and operand_shape(index, DataType.U64))
-        self._identify(self.file, self.offset, self.bank, index=shapes[0], second_index=shapes[1])
+        shape = self._identify(self.file, False, None, False, False, *shapes)
+        _set(self, "_key", intern_key(shape, self.offset, self.bank))
 
     def _word(self, source_type: DataType) -> str:
         bank = self.bank if self.file is DataFile.MEMORY_CONST else ""
@@ -265,7 +264,8 @@ class Special(_Operand):
         is_state = isinstance(self.value, str) and self.value.isidentifier() and self.value.isupper()
         system_value = None if is_state else require(self.value, SystemValue, "value")
         require_within(self.index, 0, 0 if is_state else 255, "index")
-        self._identify(self.file, system_value=system_value, component=self.index)
+        shape = self._identify(self.file, False, None, False, False, None, None, system_value, self.index)
+        _set(self, "_key", shape)
 
     @property
     def file(self) -> DataFile:
@@ -281,7 +281,7 @@ Operand = Register | Memory | Immediate | Special
 def operand_shape(operand: Operand, source_type: DataType) -> OperandShape:
     """The shape of an operand as a source of this type."""
     if isinstance(operand, Immediate):
-        return intern_operand_shape(_IMMEDIATE, operand.modifiers, zero=not operand.bits(source_type))
+        return intern_operand_shape(_IMMEDIATE, operand.modifiers, not operand.bits(source_type))
     return operand._shape
 
 

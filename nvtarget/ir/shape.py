@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..errors import NvtargetError, require, require_all
 from ..ops import Effect, Leaves, Parameter, Role, signature
@@ -31,11 +31,10 @@ class OperandShape:
         self,
         file: DataFile,
         modifiers: Modifier,
-        *,
+        zero: bool = False,
         count: int | None = None,
         half: bool = False,
         virtual: bool = False,
-        zero: bool = False,
         index: OperandShape | None = None,
         second_index: OperandShape | None = None,
         system_value: SystemValue | None = None,
@@ -55,7 +54,6 @@ class Attributes(NamedTuple):
     type: DataType
     source_type: DataType
     saturate: bool
-    guard: Register | None
     guard_condition: Condition | None
     comparison: Condition | None
     rounding: Rounding | None
@@ -63,10 +61,12 @@ class Attributes(NamedTuple):
     ftz: bool
     dnz: bool
     post_multiply: int
-    texture: Texture | None
-    target: str | None
     join: bool
     exit: bool
+    # These hold numbers, so a shape has only their shapes.
+    guard: Register | None = None
+    texture: Texture | None = None
+    target: str | None = None
 
 
 class TextureShape(NamedTuple):
@@ -80,13 +80,14 @@ class Shape:
 
     def __init__(
         self,
-        attributes: Attributes,
+        options: tuple[Any, ...],
         guard: OperandShape | None,
         texture: TextureShape | None,
         has_target: bool,
         result_count: int,
         *operands: OperandShape,
     ) -> None:
+        attributes = Attributes(*options)
         # These are checked here, once for each shape, and not for each instruction.
         self.op = require(attributes.op, Op, "op")
         self.type = require(attributes.type, DataType, "type")
@@ -106,7 +107,7 @@ class Shape:
     def changed(self, sources: Iterable[OperandShape]) -> Shape:
         """The shape with other sources."""
         return intern_shape(
-            self.attributes,
+            self.attributes[:-3],
             self.guard,
             self.texture,
             self.has_target,

@@ -95,7 +95,7 @@ def _put_back(book: Rulebook, here: Any, stage: Stage | None) -> Plan[Any]:
 
 
 def register_for(source: OperandShape) -> OperandShape:
-    return intern_operand_shape(DataFile.GPR, source.modifiers, count=1, half=False, virtual=True)
+    return intern_operand_shape(DataFile.GPR, source.modifiers, count=1, virtual=True)
 
 
 def in_every_stage(book: Rulebook, question: Question, stage: Stage | None) -> Plan[Any]:
