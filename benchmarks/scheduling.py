@@ -29,7 +29,12 @@ def ptxas_kernels(prefix=""):
 
 
 def report_ratios(name, ratios, limit=None):
-    report(name, geometric_mean(ratios), limit, f"best {min(ratios):.3f}, worst {max(ratios):.3f}, of {len(ratios)}")
+    report(
+        name,
+        geometric_mean(ratios),
+        limit,
+        f"best {min(ratios):.3f}, worst {max(ratios):.3f}, of {len(ratios)}",
+    )
 
 
 def quality():
@@ -37,7 +42,9 @@ def quality():
         return
     games = [row for row in rows("programs-maxwell") if row["name"].startswith("shader-db/")]
     for name, reorder, limit in (("cycles", True, 0.82), ("cycles with --keep-order", False, None)):
-        counts = [count_cycles(schedule(parse_program(row["final"]), TARGET, reorder), TARGET) for row in games]
+        counts = [
+            count_cycles(schedule(parse_program(row["final"]), TARGET, reorder), TARGET) for row in games
+        ]
         ratios = [count / row["cycles"] for count, row in zip(counts, games, strict=True)]
         report_ratios(f"{name}, over Mesa's", ratios, limit)
     for remark, pinned, limits in (("", False, (0.92, 0.97)), (", codes only", True, (None, None))):
@@ -51,7 +58,9 @@ def quality():
 
 
 def speed():
-    programs = [(schedule(program, TARGET, reorder=False), TARGET) for program in workload.finished_programs()]
+    programs = [
+        (schedule(program, TARGET, reorder=False), TARGET) for program in workload.finished_programs()
+    ]
     if REAL:
         kernels = [(kernel, get_target(kernel.chip)) for _, kernel in ptxas_kernels()]
     else:
@@ -94,7 +103,9 @@ def kernel_of(lines):
         else:
             texts.append(line)
     words = [assemble(text, address_of(n), labels)[0] for n, text in enumerate(texts)]
-    return Kernel("made", TARGET.chip, [MachineInstruction(word, None, address_of(n)) for n, word in enumerate(words)])
+    return Kernel(
+        "made", TARGET.chip, [MachineInstruction(word, None, address_of(n)) for n, word in enumerate(words)]
+    )
 
 
 def nested(count, push, pop):
@@ -115,7 +126,10 @@ def nested_breaks(count):
 def nested_calls(count):
     """Each function calls the next twice, so that the stacks double at each level."""
     depth = count // 5
-    bodies = [(f"f{n}", f"LDG R{n % 50}, [R60]", *[f"CAL f{n + 1}"] * 2, f"MOV R61, R{n % 50}", "RET") for n in range(depth)]
+    bodies = [
+        (f"f{n}", f"LDG R{n % 50}, [R60]", *[f"CAL f{n + 1}"] * 2, f"MOV R61, R{n % 50}", "RET")
+        for n in range(depth)
+    ]
     return kernel_of(["CAL f0", "EXIT", *[line for body in bodies for line in body], f"f{depth}", "RET"])
 
 

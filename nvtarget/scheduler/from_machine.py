@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import lru_cache
-from itertools import accumulate, pairwise
+from functools import cached_property, lru_cache
+from itertools import accumulate, compress, pairwise
 
 import attrs
 
@@ -15,14 +15,16 @@ from ..sass.codec import Decoded, assemble, decode
 from ..sass.instruction import MachineInstruction
 from ..sass.isa import Flow, Trait
 from ..sass.kernel import Address, Kernel, branch_address
-from ..targets.distances import TimingModel
+from ..targets.distances import Timing, TimingModel
 from ..targets.maxwell import timing_model
 from ..targets.target import Target
 from ..vocabulary import DataFile
 from .call_stack import Block, Entry, Paths
 from .steps import Leaving, Listing, Placed, Step, file_of, number_of, register_id
 
-_IN_LINE = (Flow.NEXT, Flow.PUSH)
+# Looking up an enum member is slow.
+_NEXT, _PUSH, _CALL_OUT, _PREDICATE = Flow.NEXT, Flow.PUSH, Leaving.CALL_OUT, DataFile.PREDICATE
+_SLOT_IDS = {None: None, **{number: register_id(number, DataFile.GPR) for number in range(256)}}
 _PHASE_BITS = 0b11
 
 
@@ -30,35 +32,51 @@ _PHASE_BITS = 0b11
 def _step(model: TimingModel, word: int, graphics: bool, has_flags: bool, leaving: Leaving | None) -> Step:
     """`has_flags` is for a texture's .T and .P, which are in its control code."""
     insn = decode(word)
-    traits = {
-        "any": True,
-        "constant": insn.reads_constant,
-        "unguarded": insn.guard is None,
-        "push": insn.flow is Flow.PUSH,
-        "phased": has_flags and Trait.TEXTURE in insn.traits,
-        "call_out": leaving is Leaving.CALL_OUT,
-    }
-    machine = insn.traits.union(name for name, holds in traits.items() if holds)
-    timing = model.of_machine[insn.unit, graphics, _names(insn.mnemonic, insn.modifiers), machine]
-    reads = tuple([register_id(register.number, register.file) for register in insn.reads])
+    circumstances = (
+        insn.reads_constant,
+        insn.guard is None,
+        insn.flow is _PUSH,
+        has_flags,
+        leaving is _CALL_OUT,
+    )
+    timing = _timing(model, graphics, insn.mnemonic, insn.modifiers, insn.unit, insn.traits, circumstances)
+    reads = sources = tuple([register_id(register.number, register.file) for register in insn.reads])
+    if timing.variable:
+        sources = tuple([register for register in reads if file_of(register) is not _PREDICATE])
     writes = tuple([register_id(register.number, register.file) for register in insn.writes])
-    sources = tuple([register for register in reads if file_of(register) is not DataFile.PREDICATE])
-    guard = register_id(insn.guard.number, DataFile.PREDICATE) if insn.guard else 0
-    if guard not in reads:  # @!PT
-        guard = 0
-    elif insn.guard and insn.guard.modifiers:
-        guard = -guard
-    slots = [
-        None if n is None else register_id(n, DataFile.GPR) for n in insn.slots if timing.pair_place == 1
-    ]
-    if slots and timing.reuse_slots == "packed":
-        slots = [slots[0], slots[2], None]
-    return Step(timing, reads, sources, writes, guard, leaving, insn.waits, tuple(slots))
+    guard = 0
+    if insn.guard and (predicate := register_id(insn.guard.number, _PREDICATE)) in reads:
+        guard = -predicate if insn.guard.modifiers else predicate
+    slots = _slots(insn.slots, timing.reuse_slots) if timing.pair_place == 1 else ()
+    return Step(timing, reads, sources, writes, guard, leaving, insn.waits, slots)
 
 
 @lru_cache(1 << 12)
-def _names(mnemonic: str, modifiers: tuple[str, ...]) -> frozenset[str]:
-    return frozenset([mnemonic, *[f"{prefix}.{word}" for word in modifiers for prefix in ("", mnemonic)]])
+def _timing(
+    model: TimingModel,
+    graphics: bool,
+    mnemonic: str,
+    modifiers: tuple[str, ...],
+    unit: str,
+    traits: frozenset[str],
+    circumstances: tuple[bool, ...],
+) -> Timing:
+    names = [mnemonic, *[f"{prefix}.{modifier}" for modifier in modifiers for prefix in ("", mnemonic)]]
+    machine = {
+        "any",
+        *traits,
+        *compress(("constant", "unguarded", "push", "phased", "call_out"), circumstances),
+    }
+    if Trait.TEXTURE not in traits:
+        machine.discard("phased")
+    return model.of_machine(unit, graphics, names, machine)
+
+
+def _slots(numbers: tuple[int | None, ...], use: str) -> tuple[int | None, ...]:
+    a, b, c = numbers
+    if use == "packed":
+        b, c = c, None
+    return _SLOT_IDS[a], _SLOT_IDS[b], _SLOT_IDS[c]
 
 
 def _is_padding(insn: Decoded) -> bool:
@@ -76,7 +94,6 @@ class KernelListing(Listing):
             raise NvtargetError(f"{kernel.name} is code for {kernel.chip}, and not for {target.chip}")
         decoded = [decode(insn.word) for insn in kernel.instructions]
         self._end = self._end_of_code(decoded)
-        self.pinned = kernel.pinned
         drops = without_padding and not self.pinned
         keeps = [not (drops and _is_padding(insn)) for insn in decoded[: self._end]]
         # From steps to the kernel's positions; and from those to the step that is there, or next.
@@ -88,57 +105,55 @@ class KernelListing(Listing):
         self._named = {
             position: self._targets(position)
             for position, insn in enumerate(self._decoded)
-            if insn.flow is not Flow.NEXT
+            if insn.flow is not _NEXT
         }
         self.hidden_targets = None in self._named.values()
         self.unreadable = self._find_unreadable()
         paths = Paths(self._blocks())
         self.flow, self.untaken = paths.flow, paths.untaken
-        graphics = any(Trait.GRAPHICS in insn.traits for insn in self._decoded)
+        graphics = any(Trait.GRAPHICS in traits for traits in {insn.traits for insn in self._decoded})
         leavings = {position: self._leaving(position, paths, graphics) for position in self._named}
         self.steps = [
             _step(self.model, insn.word, graphics, insn.reuse & _PHASE_BITS != 0, leavings.get(position))
             for position, insn in enumerate(self.instructions)
         ]
 
+    @cached_property
+    def pinned(self) -> bool:
+        return self._kernel.pinned
+
     def _end_of_code(self, decoded: Sequence[Decoded]) -> int:
-        end = len(decoded)
-        while end and (
-            decoded[end - 1].mnemonic == "NOP"
-            or (
-                decoded[end - 1].mnemonic == "BRA"
-                and not decoded[end - 1].conditional
-                and self._kernel.targets(end - 1) == (end - 1,)
+        for position in reversed(range(len(decoded))):
+            insn = decoded[position]
+            spins = (
+                insn.mnemonic == "BRA"
+                and not insn.conditional
+                and self._kernel.targets(position) == (position,)
             )
-        ):
-            end -= 1
-        return end
+            if insn.mnemonic != "NOP" and not spins:
+                return position + 1
+        return 0
 
     def _targets(self, position: int) -> list[int] | None:
         targets = self._kernel.targets(self._origins[position])
         return None if targets is None else [self._positions[min(target, self._end)] for target in targets]
 
     def _find_unreadable(self) -> list[Finding]:
-        faults = {
-            position: (
-                "unknown-word",
-                f"the word {self.instructions[position].word:#018x} is no known instruction",
-            )
-            for position, insn in enumerate(self._decoded)
-            if not insn.known
-        }
+        findings = [
+            self._unreadable(position, "unknown-word", f"the word {insn.word:#018x} is no known instruction")
+            for position, insn in enumerate(self.instructions)
+            if not self._decoded[position].known
+        ]
         for position, targets in self._named.items():
             if targets is None and (address := branch_address(self.instructions[position])) is not None:
-                message = (
-                    f"{self.op_name(position)} points at {address:#x}, where the kernel has no instruction"
-                )
-                faults[position] = "unknown-target", message
+                text = f"{self.op_name(position)} points at {address:#x}, where the kernel has no instruction"
+                findings.append(self._unreadable(position, "unknown-target", text))
+        return findings
+
+    def _unreadable(self, position: int, rule: str, message: str) -> Finding:
+        insn = self.instructions[position]
         why = "We cannot tell what runs here. The code may be cut short, or be for another chip."
-        return [
-            Finding("error", "op", rule, message, insn.location, why, insn, index=position)
-            for position, (rule, message) in sorted(faults.items())
-            for insn in [self.instructions[position]]
-        ]
+        return Finding("error", "op", rule, message, insn.location, why, insn, index=position)
 
     def _blocks(self) -> list[Block]:
         decoded = self._decoded
@@ -154,7 +169,7 @@ class KernelListing(Listing):
                 for target in self._named[position] or ()
             ]
             block, last = Block(range(start, stop), pushes), decoded[stop - 1]
-            if last.flow not in (*_IN_LINE, Flow.CALL_OUT):
+            if last.flow not in (Flow.NEXT, Flow.PUSH, Flow.CALL_OUT):
                 jumps = self._named[stop - 1]
                 block = block._replace(falls_through=last.conditional, jumps=jumps or ())
                 if last.flow is Flow.CALL:

@@ -163,10 +163,7 @@ class _Checker:
         self._search(block, producer + 1, _Write(stalls[producer], guard), walk, self._threads_reach)
 
     def _threads_reach(self, block: int, successor: int, write: _Write) -> bool:
-        """Threads that fall through a jump have failed its guard, and ran nothing else under that guard."""
-        if not write.guard or self._listing.untaken.get(block) != successor:
-            return True
-        return write.guard != self._steps[self._flow.spans[block][-1]].guard
+        return not write.guard or write.guard != self._listing.failed_guard(block, successor)
 
     def _check_barriers(self, block: int, setter: int) -> None:
         code, delay = self._codes[setter], self._listing.model.barrier_delay

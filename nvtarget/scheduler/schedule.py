@@ -49,15 +49,19 @@ def schedule(program: Code, target: Target, reorder: bool = True, safe: bool = F
     reorder = not require(safe, bool, "safe") and reorder
     listing = listing_of(program, target, without_padding=reorder)
     listing.require_schedulable()
-    if not listing.steps:
-        return program
+    scheduled: Code = listing.rebuilt(
+        _placed(listing, _best_plan(listing, reorder, safe)) if listing.steps else []
+    )
+    return scheduled
+
+
+def _best_plan(listing: Listing, reorder: bool, safe: bool) -> _Plan:
     graph = dependence_graph(listing.steps, listing.block_starts, PLANNED_MEMORY_TIME)
     given = list(range(len(listing.steps)))
     plan = _plan(listing, graph, given, safe)
     if reorder and not listing.pinned and (order := list_schedule(graph)) != given:
-        plan = min(_plan(listing, graph, order, safe), plan, key=_cycles)
-    scheduled: Code = listing.rebuilt(_placed(listing, plan))
-    return scheduled
+        return min(_plan(listing, graph, order, safe), plan, key=_cycles)
+    return plan
 
 
 def _plan(listing: Listing, graph: Graph, order: Sequence[int], safe: bool) -> _Plan:

@@ -7,12 +7,12 @@ package looks inside an instruction.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from enum import Enum, auto
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from ..analysis.cfg import ControlFlow
+from ..analysis.cfg import ControlFlow, fixpoint
 from ..errors import NvtargetError
 from ..findings import Finding
 from ..ir import ControlCode
@@ -83,8 +83,8 @@ class Listing(ABC):
     model: TimingModel
     instructions: Sequence[Any]
     steps: Sequence[Step]
-    # Whether only the control codes may change; and whether some jump may lead to any position.
-    pinned = hidden_targets = False
+    # Whether some jump may lead to any position.
+    hidden_targets = False
     # Why some of the instructions cannot be understood.
     unreadable: Sequence[Finding] = ()
 
@@ -94,6 +94,11 @@ class Listing(ABC):
     targets: set[int]
     # For a block that ends in a guarded jump: the successor that only the threads that fail the guard reach.
     untaken: dict[int, int]
+
+    @cached_property
+    def pinned(self) -> bool:
+        """Whether only the control codes may change."""
+        return False
 
     @abstractmethod
     def op_name(self, position: int) -> str: ...
@@ -112,6 +117,16 @@ class Listing(ABC):
     def runs_into(self, position: int) -> bool:
         """Whether there is a step at this position, which only the one before it leads to."""
         return position < len(self.steps) and position not in self.targets and not self.hidden_targets
+
+    def failed_guard(self, block: int, successor: int) -> int:
+        """The guard that is false on an edge, or 0. The threads there ran nothing else under that guard."""
+        return self.steps[self.flow.spans[block][-1]].guard if self.untaken.get(block) == successor else 0
+
+    def follow_paths(self, visit: Callable[[int], Iterable[int]]) -> None:
+        """Visit each block, and again each that a visit gives as changed, in the order of the paths."""
+        blocks = self.flow.reverse_postorder
+        ranks = sorted(range(len(blocks)), key=blocks.__getitem__)
+        fixpoint(len(blocks), lambda rank: [ranks[block] for block in visit(blocks[rank])])
 
     def require_schedulable(self) -> None:
         """Refuse code whose registers or paths are in doubt."""

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ..analysis.cfg import fixpoint
 from .barriers import Barriers
 from .dependences import DRAINING
 from .steps import Leaving, Listing, Step
@@ -48,7 +47,7 @@ def add_waits(listing: Listing, steps: Sequence[Step], barriers: Barriers) -> No
             if new:
                 yield successor
 
-    fixpoint(len(flow.spans), visit)
+    listing.follow_paths(visit)
 
 
 def _wait(step: Step, position: int, held: _Held, barriers: Barriers) -> _Held:

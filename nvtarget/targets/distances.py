@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import partial
+from itertools import chain
 from typing import Any
 
-from ..ir import ControlCode, Instruction
+from ..ir import ControlCode, Instruction, Register
 from ..ir.instruction import shape_of
 from ..ir.operands import REGISTER_LETTERS
 from ..ir.shape import Shape
+from ..rules.conditions import AnyOf, Condition, OneOf, Test
+from ..rules.lists.scheduling import LISTS
 from ..rules.plans import OTHER_NUMBERS, Decision, Plan, Rule
 from ..rules.rulebook import CACHED, Memo, Rulebook
 from ..vocabulary import DataFile
@@ -110,6 +113,18 @@ def can_pair(first: Timing, second: Timing) -> bool:
     return first.may_lead and second.may_follow and not (first.constant_port and second.constant_port)
 
 
+def _mnemonics(conditions: Iterable[Condition]) -> Iterator[str]:
+    for condition in conditions:
+        if isinstance(condition, AnyOf):
+            yield from _mnemonics(chain.from_iterable(condition.alternatives))
+        elif (
+            isinstance(condition, Test)
+            and condition.name == "mnemonic"
+            and isinstance(condition.matcher, OneOf)
+        ):
+            yield from condition.matcher.values
+
+
 class TimingModel:
     """The scheduling table of one target."""
 
@@ -120,8 +135,9 @@ class TimingModel:
         self.unscheduled_code: int = book.ask("unscheduled_code").answer
         self._long_code_time: int = book.ask("long_stall_without_yield").answer
         self._by_shape: dict[Shape, Timing] = {}
-        # By the facts `unit`, `graphics`, `mnemonic` and `machine`.
-        self.of_machine = Memo(self._machine_timing)
+        self._by_facts = Memo(self._machine_timing)
+        lists = [book.rules[name] for name in LISTS]
+        self._mnemonics = {word for rules in lists for rule in rules for word in _mnemonics(rule.conditions)}
 
     def of(self, insn: Instruction) -> Timing:
         shape = shape_of(insn)
@@ -139,6 +155,12 @@ class TimingModel:
 
     def _about(self, insn: Instruction, list_name: str, **facts: Any) -> Decision:
         return self.book.about(list_name, insn, graphics=True, **facts)
+
+    def of_machine(self, unit: str, graphics: bool, names: Iterable[str], traits: Iterable[str]) -> Timing:
+        """Mnemonics that no rule tells apart share a timing, since each is slow to work out."""
+        return self._by_facts[
+            unit, graphics, frozenset(self._mnemonics.intersection(names)), frozenset(traits)
+        ]
 
     def _machine_timing(self, facts: tuple[str, bool, frozenset[str], frozenset[str]]) -> Timing:
         unit, graphics, mnemonic, machine = facts
@@ -171,36 +193,38 @@ def delay_plan(model: TimingModel, producer: Instruction, consumer: Instruction)
     overwrites: _Delays = {}
     clobbers: _Delays = {}
     for file in REGISTER_LETTERS:
-        constants = book.constant_registers(file, True)
+        read = overwrite = clobber = independent
         if first.variable:
-            reads[file] = book.ask("barrier_delay"), constants
+            read = book.ask("barrier_delay")
             if not first.shares_queue(second):
-                overwrites[file] = reads[file]
-                if file is not DataFile.PREDICATE:
-                    clobbers[file] = reads[file]
+                overwrite, clobber = read, independent if file is DataFile.PREDICATE else read
         else:
-            rule = distance_rule(first, second, file)
-            reads[file] = Decision(read_distance(first, second, file), rule), constants
-            if cycles := write_distance(first, second, file):
-                overwrites[file] = Decision(cycles, first.ask("result_delay", file=file).rule), constants
+            read = Decision(read_distance(first, second, file), distance_rule(first, second, file))
+            overwrite = Decision(
+                write_distance(first, second, file), first.ask("result_delay", file=file).rule
+            )
+        for delays, decision in ((reads, read), (overwrites, overwrite), (clobbers, clobber)):
+            delays[file] = decision, book.constant_registers(file, True)
+    may_overwrite = bool(consumer.results) and any(decision.answer for decision, _ in overwrites.values())
+
+    def longest(registers: frozenset[Register], delays: _Delays, so_far: Decision) -> Decision:
+        for register in registers:
+            decision, constants = delays[register.file]
+            if decision.answer > so_far.answer and register.number not in constants:
+                so_far = decision
+        return so_far
 
     def decide(producer: Instruction, consumer: Instruction) -> Decision:
-        written, longest = producer.writes, independent
-        for register in written & consumer.reads:
-            decision, constants = reads[register.file]
-            if decision[0] > longest[0] and register.number not in constants:
-                longest = decision
-        if overwrites:
+        written, read, found = producer.writes, consumer.reads, independent
+        if not written.isdisjoint(read):
+            found = longest(written if len(written) == 1 else written & read, reads, found)
+        if may_overwrite and not (first.variable and found.answer):
             rewritten = consumer.writes
-            for registers, delays in (
-                (written & rewritten, overwrites),
-                (producer.reads & rewritten, clobbers),
-            ):
-                for register in registers:
-                    decision, constants = delays.get(register.file) or (independent, frozenset())
-                    if decision[0] > longest[0] and register.number not in constants:
-                        longest = decision
-        return longest
+            if not written.isdisjoint(rewritten):
+                found = longest(written & rewritten, overwrites, found)
+            if not producer.reads.isdisjoint(rewritten):
+                found = longest(producer.reads & rewritten, clobbers, found)
+        return found
 
     if first.numeric or second.numeric:
         return Plan.of(decide(producer, consumer)._replace(numeric=True))
