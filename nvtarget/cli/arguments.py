@@ -15,12 +15,19 @@ from ..vocabulary import Stage
 from .output import remark, say
 
 _CHIP = "an id or a name: 0xa3, NVA3, gt215, sm_52, 'GTX 980'"
+_OWN_CHIP = "the one that machine code names"
 
 
 def _positive(text: str) -> int:
     if not (text.isascii() and text.isdigit() and len(text) < 10 and int(text)):
         raise ArgumentTypeError(f"expected a positive number, not {quoted(text)}")
     return int(text)
+
+
+def _whole(text: str) -> int:
+    if not re.fullmatch(r"0x[0-9a-f]{1,8}|[0-9]{1,9}", text.lower()):
+        raise ArgumentTypeError(f"expected a number, not {quoted(text)}")
+    return int(text, 16 if "x" in text.lower() else 10)
 
 
 def _stage(text: str) -> Stage:
@@ -56,9 +63,12 @@ def _add_file_and_output(parser: ArgumentParser, what: str) -> None:
 
 
 def _query(parser: ArgumentParser) -> None:
-    parser.add_argument("op", help="OP_TXG, txg or texgather")
+    parser.add_argument("op", help="OP_TXG, txg or texgather; or a machine instruction such as FFMA")
     _add_target(parser, without_chip="every chip")
     parser.add_argument("--type", action="append", help="a result type such as f32; without it, every type")
+    parser.add_argument(
+        "--sass", action="store_true", help="mean the machine instruction, not the op, by MOV"
+    )
 
 
 def _explain(parser: ArgumentParser) -> None:
@@ -86,10 +96,9 @@ def _control(parser: ArgumentParser) -> None:
 
 
 def _inspection(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "files", metavar="FILE", nargs="+", help="a program or a log, or - for standard input"
-    )
-    _add_target(parser)
+    help = "a program, a log or machine code, or - for standard input"
+    parser.add_argument("files", metavar="FILE", nargs="+", help=help)
+    _add_target(parser, without_chip=_OWN_CHIP)
     _add_stage(parser)
     _add_threads(parser)
 
@@ -100,8 +109,34 @@ def _pass(parser: ArgumentParser) -> None:
     _add_stage(parser)
 
 
-def _schedule(parser: ArgumentParser) -> None:
+def _allocate(parser: ArgumentParser) -> None:
     _pass(parser)
+    parser.add_argument("--registers", type=_positive, help="the budget; without it, what the chip has")
+    parser.add_argument("--reorder", action="store_true", help="order the code to need fewer registers")
+    parser.add_argument("--spill-base", type=_whole, metavar="BYTES", help="where spills begin in l[]")
+
+
+def _compile(parser: ArgumentParser) -> None:
+    _pass(parser)
+    parser.add_argument("--registers", type=_positive, help="the budget; without it, what the chip has")
+    parser.add_argument(
+        "--emit", choices=["ir", "sass", "bin"], default="ir", help="sass and bin from Maxwell on"
+    )
+
+
+def _machine_code(parser: ArgumentParser) -> None:
+    _add_file_and_output(parser, "a program, a log or machine code")
+    _add_target(parser, without_chip=_OWN_CHIP)
+    _add_stage(parser)
+
+
+def _disassemble(parser: ArgumentParser) -> None:
+    _add_file_and_output(parser, "a cubin, a DKSH, bare code or a listing")
+    _add_target(parser, without_chip=_OWN_CHIP)
+
+
+def _schedule(parser: ArgumentParser) -> None:
+    _machine_code(parser)
     parser.add_argument("--keep-order", action="store_true", help="only write the codes")
     parser.add_argument("--safe", action="store_true", help="write slow codes that let nothing overlap")
     parser.add_argument("--timeline", action="store_true", help="show why each instruction waits")
@@ -132,9 +167,17 @@ _COMMANDS = {
     "check": _Command(
         ".inspections", _inspection, "what a chip cannot encode, and hazards", "--chip gm204 mesa.log"
     ),
-    "info": _Command(".inspections", _inspection, "what each program uses", "--chip gk104 mesa.log"),
+    "info": _Command(".inspections", _inspection, "what each program uses", "kernel.cubin"),
     "legalize": _Command(".rewrites", _pass, "rewrite what a chip cannot encode", "--chip g80 naive.ir"),
     "fold": _Command(".rewrites", _pass, "move operands and modifiers into users", "--chip g80 naive.ir"),
+    "allocate": _Command(".rewrites", _allocate, "give a program real registers", "--chip gk104 naive.ir"),
+    "compile": _Command(
+        ".rewrites", _compile, "from naive IR to finished code", "--chip gm20b naive.ir --emit sass"
+    ),
+    "disassemble": _Command(".rewrites", _disassemble, "a listing of machine code", "shader.dksh"),
+    "assemble": _Command(
+        ".rewrites", _machine_code, "the bare code of a listing or of finished IR", "a.sass -o a.bin"
+    ),
     "schedule": _Command(
         ".rewrites",
         _schedule,

@@ -1,4 +1,4 @@
-"""The programs in the files of a command. They stream, so a log of any length takes the same memory."""
+"""The code in the files of a command. Programs stream, so a log of any length takes the same memory."""
 
 from __future__ import annotations
 
@@ -6,46 +6,96 @@ import os
 import pickle
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
+from functools import cache
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
-from typing import IO, Any, TextIO, cast
+from typing import IO, Any
 
 from ..errors import NvtargetError
 from ..ir import Program
-from ..reports import Report
 from ..reports.layout import counted
-from ..text.reading import programs_and_errors
-from .output import as_json, complain, say
+from ..sass.detect import sniff
+from ..sass.files import CodeFile
+from ..sass.kernel import Kernel
+from ..targets.target import Target
+from ..text.reading import ProgramReader
+from .lookups import chosen_target
+from .output import complain
 
 _PATIENCE = 1.0  # Seconds before a progress bar appears.
 _HELD_IN_MEMORY = 1 << 22
 
 
 class Inputs:
-    """Of each log, the programs that are finished, or else those that are not.
+    """Each file of machine code; and of each log, the programs that are finished, or else those that are not.
 
-    Where a log has none of those, its only program is taken, or with `or_all` every one.
-    Bad input is reported as it is met, and counted.
+    Where a log has none of those, its only program is taken, or with `or_all` every one. `machine_code` says
+    what the files must hold, if not either. Bad input is reported as it is met, and counted.
     """
 
-    def __init__(self, arguments: Namespace, *, finished: bool, or_all: bool = False) -> None:
-        self._arguments, self._finished, self._or_all = arguments, finished, or_all
+    def __init__(
+        self, arguments: Namespace, *, finished: bool, or_all: bool = False, machine_code: bool | None = None
+    ) -> None:
+        self._arguments, self._machine_code = arguments, machine_code
+        self._finished, self._or_all = finished, or_all
+        self._target_for = cache(lambda chip: chosen_target(chip, arguments.overlay))
+        self._given = None if arguments.chip is None else self._target_for(arguments.chip)
         self._on_terminal = sys.stderr.isatty()
-        self.taken = self.passed_over = self.failures = 0
+        self.failures = self._programs_passed_over = self._lines_passed_over = 0
 
-    def __iter__(self) -> Iterator[Program]:
+    def target(self, code: Program | Kernel | None = None) -> Target:
+        chip = self._arguments.chip
+        if chip is None and isinstance(code, Kernel):
+            chip = code.chip
+        if chip is None:
+            self._arguments.refuse("the IR names no chip, so --chip is required")
+        return self._target_for(chip)
+
+    def __iter__(self) -> Iterator[Program | CodeFile]:
         for name in self._arguments.files:
-            for program in self._wanted(name):
-                self.taken += 1
-                yield program
+            with ExitStack() as stack:
+                try:
+                    code = self._read(self._open(name, stack))
+                except OSError as error:
+                    self.fail(NvtargetError(f"cannot read {_shown(name)}: {error.strerror}"))
+                except NvtargetError as error:
+                    self.fail(error)
+                else:
+                    yield from code
 
-    def _wanted(self, name: str) -> Iterator[Program]:
+    def programs_and_kernels(self) -> Iterator[Program | Kernel]:
+        for code in self:
+            yield from code.kernels if isinstance(code, CodeFile) else [code]
+
+    def _open(self, name: str, stack: ExitStack) -> IO[bytes]:
+        file: Any = sys.stdin.buffer if name == "-" else stack.enter_context(Path(name).open("rb"))  # noqa: SIM115
+        if not hasattr(file, "name"):  # A caller's stand-in for standard input.
+            file.name = _shown(name)
+        if self._on_terminal:
+            from tqdm import tqdm
+
+            # The bar counts calls of `read`, which is how a buffer fills itself from a raw file.
+            size = None if name == "-" else os.fstat(file.fileno()).st_size
+            watched = tqdm.wrapattr(getattr(file, "raw", file), "read", size, delay=_PATIENCE, leave=False)
+            file = stack.enter_context(watched)
+        return file  # type: ignore[no-any-return]
+
+    def _read(self, file: IO[bytes]) -> Iterable[Program | CodeFile]:
+        machine_code, file = (True, file) if self._machine_code else sniff(file)
+        if machine_code and self._machine_code is False:
+            raise NvtargetError(
+                f"{file.name} is machine code or binary, and {self._arguments.command} takes IR"
+            )
+        return [CodeFile.read(file, self._given)] if machine_code else self._programs(file)
+
+    def _programs(self, file: IO[bytes]) -> Iterator[Program]:
+        reader = ProgramReader(file, self._arguments.stage)
         wanted = unwanted = faulty = 0
         # Only the end of a log shows that it has no wanted program, and a pipe cannot be read again.
         with SpooledTemporaryFile(_HELD_IN_MEMORY) as held:
-            for found in self._read(name):
+            for found in reader.outcomes:
                 if isinstance(found, NvtargetError):
                     faulty += 1
                     self.fail(found)
@@ -56,34 +106,18 @@ class Inputs:
                     if not wanted and (self._or_all or not unwanted):
                         pickle.dump(found, held)
                     unwanted += 1
+            if wanted or unwanted:
+                self._lines_passed_over += reader.lines_passed_over
             if not wanted and (self._or_all or unwanted + faulty == 1):
                 held.seek(0)
                 yield from (pickle.load(held) for _ in range(unwanted))
                 return
-        self.passed_over += unwanted
+        self._programs_passed_over += unwanted
         if not wanted and not faulty:
             fault = "has virtual registers" if self._finished else "is already allocated"
-            self.fail(NvtargetError(f"each of the {unwanted} programs in {name} {fault}: give one alone"))
-
-    def _read(self, name: str) -> Iterator[Program | NvtargetError]:
-        with ExitStack() as stack:
-            try:
-                file = sys.stdin.buffer if name == "-" else stack.enter_context(Path(name).open("rb"))
-            except OSError as error:
-                yield NvtargetError(f"cannot read {name}: {error.strerror}")
-                return
-            if not hasattr(file, "name"):  # A caller's stand-in for standard input.
-                cast(Any, file).name = "<stdin>"
-            if self._on_terminal:
-                from tqdm import tqdm
-
-                size = None if name == "-" else os.fstat(file.fileno()).st_size
-                # The raw file, since a buffered one has other ways to be read than `read`.
-                watched = tqdm.wrapattr(
-                    getattr(file, "raw", file), "read", total=size, delay=_PATIENCE, leave=False
-                )
-                file = cast(IO[bytes], stack.enter_context(watched))
-            yield from programs_and_errors(file, self._arguments.stage)
+            self.fail(
+                NvtargetError(f"each of the {unwanted} programs in {file.name} {fault}: give one alone")
+            )
 
     def make_room(self) -> None:
         """Take the progress bar off the line that output is about to use."""
@@ -98,35 +132,22 @@ class Inputs:
 
     def omissions(self) -> list[str]:
         kind = "unfinished program" if self._finished else "finished program"
-        return [f"passed over {counted(self.passed_over, kind)}"] if self.passed_over else []
+        omitted = [counted(self._programs_passed_over, kind)] if self._programs_passed_over else []
+        if self._lines_passed_over:
+            omitted.append(f"{counted(self._lines_passed_over, 'line')} of other text")
+        return [f"passed over {what}" for what in omitted]
 
     def remarks(self) -> list[str]:
         faults = [f"{counted(self.failures, 'fault')} in the input"] if self.failures else []
         return self.omissions() + faults
 
+    def totals(self) -> dict[str, Any]:
+        return {
+            "passed_over": self._programs_passed_over,
+            "lines_passed_over": self._lines_passed_over,
+            "input_errors": self.failures,
+        }
 
-class Reports:
-    """Reports one after another or, as JSON, one object with a list that is written as it grows."""
 
-    def __init__(
-        self, inputs: Inputs, key: str, json: bool, out: TextIO | None = None, gap: str = ""
-    ) -> None:
-        self._inputs, self._json, self._out = inputs, json, out
-        self._opening = f'{{"{key}": [' if json else ""
-        self._separator = "," if json else gap
-        self._started = False
-
-    def add(self, report: Report) -> None:
-        self._inputs.make_room()
-        before = self._separator if self._started else self._opening
-        if self._json:
-            say(f"{before}\n  {as_json(report.data, None)}", self._out, end="")
-        else:
-            say(before + report.text, self._out)
-        self._started = True
-
-    def finish(self, **totals: object) -> None:
-        if self._json:
-            totals |= {"passed_over": self._inputs.passed_over, "input_errors": self._inputs.failures}
-            before = "" if self._started else self._opening
-            say(f"{before}\n], {as_json(totals, None).removeprefix('{')}", self._out)
+def _shown(name: str) -> str:
+    return "<stdin>" if name == "-" else name

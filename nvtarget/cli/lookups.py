@@ -8,13 +8,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..errors import NvtargetError, nearest, quoted
+from ..reports import Report
 from ..reports.support import chips_report, op_on_every_chip, op_report
 from ..rules.chips import Chip
 from ..rules.facts import OPS, TYPES, Domain
 from ..rules.loading import applies
 from ..targets.lookup import chips, get_target
+from ..targets.maxwell import TargetGM107
 from ..targets.target import Target
-from ..vocabulary import DataType
+from ..vocabulary import DataType, Op
 from .output import remark, show
 
 
@@ -45,12 +47,38 @@ def _standard_input(limit: int) -> str:
 
 
 def run_query(arguments: Namespace) -> int:
+    is_op = " ".join(arguments.op.lower().split()) in OPS.names
+    if (arguments.sass or not is_op) and (report := _about_mnemonic(arguments)):
+        return show(report, arguments.json)
     op, overlays = _named(arguments.op, OPS), arguments.overlay
     types = list(dict.fromkeys(_named(word, TYPES) for word in arguments.type or ())) or list(DataType)
     if arguments.chip is not None:
         return show(op_report(chosen_target(arguments.chip, overlays), op, types), arguments.json)
     targets = [get_target(chip, overlays) for chip in chips(overlays)]
     return show(op_on_every_chip(targets, op, types), arguments.json)
+
+
+def _about_mnemonic(arguments: Namespace) -> Report | None:
+    """None if the word is more likely a mistyped op."""
+    from ..reports.machine import mnemonic_report
+    from ..sass.isa import describe, mnemonics
+    from ..sass.kernel import machine_chip
+
+    name = arguments.op.strip().partition(".")[0]
+    mnemonic = describe(name)
+    if mnemonic is None and arguments.sass:
+        raise NvtargetError(f"unknown machine instruction {quoted(name)}{nearest(name, mnemonics())}")
+    if mnemonic is None and name.isupper() and not name.startswith("OP_"):
+        names = {*mnemonics(), *[op.name for op in Op]}
+        raise NvtargetError(f"unknown op or machine instruction {quoted(name)}{nearest(name, names)}")
+    if mnemonic is None:
+        return None
+    if arguments.type:
+        arguments.refuse(f"--type is for an op of the IR, and {mnemonic.name} is a machine instruction")
+    if arguments.chip is not None:
+        return mnemonic_report(mnemonic, [machine_chip(chosen_target(arguments.chip, arguments.overlay))])
+    targets = [get_target(chip, arguments.overlay) for chip in chips(arguments.overlay)]
+    return mnemonic_report(mnemonic, [target.chip for target in targets if isinstance(target, TargetGM107)])
 
 
 def run_chips(arguments: Namespace) -> int:
@@ -66,7 +94,7 @@ def run_table(arguments: Namespace) -> int:
 
 
 def run_diff(arguments: Namespace) -> int:
-    from ..reports.capabilities import difference_report
+    from ..reports.differences import difference_report
 
     first = chosen_target(arguments.first, arguments.overlay)
     if arguments.second is not None:
@@ -82,7 +110,8 @@ def run_diff(arguments: Namespace) -> int:
 
 def run_explain(arguments: Namespace) -> int:
     from ..reports.instruction import instruction_report
-    from ..text.reading import KEPT_OF_A_LINE, parse_instruction
+    from ..text.reading import parse_instruction
+    from ..text.scanner import KEPT_OF_A_LINE
 
     target, text = chosen_target(arguments.chip, arguments.overlay), arguments.instruction
     if text == "-":

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from ..errors import NvtargetError
 from ..reports import Report
@@ -40,6 +40,37 @@ def as_json(data: object, indent: int | None = 2) -> str:
 def show(report: Report, json: bool) -> int:
     say(as_json(report.data) if json else report.text)
     return ILLEGAL if report.has_errors else ANSWERED
+
+
+class Listing:
+    """Reports one after another or, as JSON, one object with a list that is written as it grows."""
+
+    def __init__(self, key: str, json: bool, out: TextIO | None = None, gap: str = "") -> None:
+        self._json, self.out = json, out
+        self._opening = f'{{"{key}": [' if json else ""
+        self._separator = "," if json else gap
+        self.started = False
+
+    def add(self, text: str, data: object) -> None:
+        before = self._separator if self.started else self._opening
+        say(f"{before}\n  {as_json(data, None)}" if self._json else f"{before}{text}\n", self.out, end="")
+        self.started = True
+
+    def finish(self, totals: dict[str, Any]) -> None:
+        if self._json:
+            before = "" if self.started else self._opening
+            say(f"{before}\n], {as_json(totals, None).removeprefix('{')}", self.out)
+
+
+def write_bytes(data: bytes, stream: TextIO, *, binary: bool) -> None:
+    """A file or a pipe gets every byte as it is. A terminal gets only text, made safe."""
+    if not stream.isatty():
+        stream.flush()
+        stream.buffer.write(data)
+    elif binary:
+        raise NvtargetError("binary code is not written to a terminal: give -o FILE")
+    else:
+        say(data.decode(errors="replace"), stream, end="")
 
 
 def complain(error: NvtargetError) -> None:

@@ -2,25 +2,40 @@
 
 from __future__ import annotations
 
+import sys
 from argparse import Namespace
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..errors import NvtargetError
 from ..ir import Program
 from ..passes.fold import fold
 from ..passes.legalize import legalize
-from ..reports import Report
+from ..pipeline.compile import compile_program
+from ..regalloc.allocate import allocate
+from ..regalloc.code import register_count
+from ..reports.layout import counted
+from ..reports.machine import kernel_data
 from ..reports.timeline import Timeline, timeline_data, timeline_svg, timeline_text
-from ..reports.usage import program_title
-from ..scheduler.cycles import count_cycles
+from ..reports.usage import SLOW_MEMORY, cycle_counts, title
+from ..sass.encoding import encode
+from ..sass.files import CodeFile
+from ..sass.kernel import Kernel, machine_chip
 from ..scheduler.schedule import schedule
 from ..targets.maxwell import with_control_codes
 from ..targets.target import Target
-from ..text.programs import stage_line
-from .inputs import Inputs, Reports
-from .lookups import chosen_target
-from .output import ANSWERED, BAD_INPUT, is_standard_output, remark, replacing
+from .inputs import Inputs
+from .output import ANSWERED, BAD_INPUT, Listing, is_standard_output, remark, replacing, say, write_bytes
+
+Entry = dict[str, Any]
+
+
+class _Result(NamedTuple):
+    """What a program, or a file of machine code, becomes; and its entries in the JSON."""
+
+    content: str | bytes
+    entries: list[Entry]
+    binary: bool = False
 
 
 class _Failed(Exception):
@@ -29,63 +44,87 @@ class _Failed(Exception):
 
 def _rewrite(
     arguments: Namespace,
-    rewrite: Callable[[Program], tuple[Program, dict[str, Any]]],
-    *,
-    finished: bool,
+    inputs: Inputs,
+    rewrite: Callable[[Any], _Result],
+    key: str = "programs",
     pictures: Sequence[tuple[Timeline, Timeline]] = (),
 ) -> int:
-    inputs = Inputs(arguments, finished=finished)
     try:
         with replacing(arguments.output) as out:
-            reports = Reports(inputs, "programs", arguments.json, out, gap="\n")
-            for program in inputs:
+            listing = Listing(key, arguments.json, out, gap="\n")
+            for code in inputs:
                 inputs.make_room()
                 try:
-                    new, figures = rewrite(program)
+                    result = rewrite(code)
                 except NvtargetError as error:
                     inputs.fail(error)
                     continue
-                text, stage = str(new), new.stage
-                data = {"program": text, "stage": stage and stage.value} | figures
-                # With its stage, for the next command in a pipeline.
-                reports.add(Report(f"{stage_line(stage)}\n{text}" if stage else text, data))
-            svg = timeline_svg(pictures) if pictures else None
-            if (
-                svg
-                and arguments.json
-                and is_standard_output(arguments.output)
-                and is_standard_output(arguments.svg)
-            ):
-                reports.finish(svg=svg)
-                svg = None
-            else:
-                reports.finish()
+                if arguments.json and result.binary and not is_standard_output(arguments.output):
+                    listing.out = sys.stdout  # JSON takes the place of text, but not of a binary file.
+                if arguments.json:
+                    for entry in result.entries:
+                        listing.add("", entry)
+                elif isinstance(result.content, str):
+                    listing.add(result.content, None)
+                if isinstance(result.content, bytes) and (not arguments.json or listing.out is not out):
+                    write_bytes(result.content, out, binary=result.binary)
+            svg = timeline_svg(pictures) if pictures else ""
+            svg_in_json = (
+                svg and arguments.json and listing.out is sys.stdout and is_standard_output(arguments.svg)
+            )
+            listing.finish(inputs.totals() | ({"svg": svg} if svg_in_json else {}))
             for omission in inputs.omissions():
                 remark(omission)
             if inputs.failures:
                 raise _Failed
-            if svg:
+            if svg and not svg_in_json:
                 out.flush()
                 with replacing(arguments.svg) as picture:
-                    picture.write(svg)
+                    say(svg, picture, end="")
     except _Failed:
         return BAD_INPUT
     return ANSWERED
 
 
-def _figures(program: Program, unit: str, before: int, after: int, note: str = "") -> dict[str, Any]:
-    remark(f"{program_title(program)}: {before} {unit} before{note}, {after} after")
-    return {f"{unit}_before": before, f"{unit}_after": after}
+def _as_text(program: Program, figures: Entry) -> _Result:
+    text = str(program)
+    return _Result(text, [{"program": text, "stage": program.stage and program.stage.value} | figures])
 
 
-def _run_pass(arguments: Namespace, run: Callable[[Program, Target], Program]) -> int:
-    target = chosen_target(arguments.chip, arguments.overlay)
+def _as_machine_code(kernels: Sequence[Kernel], figures: Entry, *, binary: bool) -> _Result:
+    entries = [kernel_data(kernel) | {"program": str(kernel)} | figures for kernel in kernels]
+    if binary:
+        return _Result(b"".join(map(bytes, kernels)), entries, binary=True)
+    return _Result("\n\n".join(map(str, kernels)), entries)
 
-    def rewrite(program: Program) -> tuple[Program, dict[str, Any]]:
+
+def _measured(old: Program, new: Program, target: Target) -> Entry:
+    figures = {"instructions_before": len(old.instructions), "instructions_after": len(new.instructions)}
+    text = f"{title(old)}: {len(old.instructions)} instructions before, {len(new.instructions)} after"
+    if new.finished and not old.finished:
+        figures["registers"] = register_count(new, target)
+        text += f"; {counted(figures['registers'], 'register')}"
+    if new.instructions and new.instructions[0].control and not old.instructions[0].control:
+        figures |= cycle_counts(new, target)
+        text += f"; {figures['cycles']} cycles, or {figures['cycles_200']} with memory at {SLOW_MEMORY}"
+    remark(text)
+    return figures
+
+
+def _run_pass(arguments: Namespace, run: Callable[[Program, Target], Program], emit: str = "ir") -> int:
+    inputs = Inputs(arguments, finished=False, machine_code=False)
+    target = inputs.target()
+    if emit != "ir":
+        machine_chip(target)  # An earlier chip is refused once, and not for each program.
+
+    def rewrite(program: Program) -> _Result:
         new = run(program, target)
-        return new, _figures(program, "instructions", len(program.instructions), len(new.instructions))
+        figures = _measured(program, new, target)
+        if emit == "ir":
+            return _as_text(new, figures)
+        return _as_machine_code([encode(new, target)], figures, binary=emit == "bin")
 
-    return _rewrite(arguments, rewrite, finished=False)
+    return _rewrite(arguments, inputs, rewrite)
 
 
 def run_fold(arguments: Namespace) -> int:
@@ -96,25 +135,86 @@ def run_legalize(arguments: Namespace) -> int:
     return _run_pass(arguments, legalize)
 
 
+def run_allocate(arguments: Namespace) -> int:
+    options = arguments.registers, arguments.reorder, arguments.spill_base
+    return _run_pass(arguments, lambda program, target: allocate(program, target, *options))
+
+
+def run_compile(arguments: Namespace) -> int:
+    return _run_pass(
+        arguments,
+        lambda program, target: compile_program(program, target, arguments.registers),
+        arguments.emit,
+    )
+
+
+def run_disassemble(arguments: Namespace) -> int:
+    inputs = Inputs(arguments, finished=True, machine_code=True)
+    return _rewrite(
+        arguments, inputs, lambda file: _as_machine_code(file.kernels, {}, binary=False), "kernels"
+    )
+
+
+def run_assemble(arguments: Namespace) -> int:
+    inputs, offset = Inputs(arguments, finished=True), 0
+
+    def assemble(code: Program | CodeFile) -> _Result:
+        nonlocal offset
+        kernels = code.kernels if isinstance(code, CodeFile) else [encode(code, inputs.target())]
+        result = _as_machine_code(kernels, {}, binary=True)
+        for kernel, entry in zip(kernels, result.entries, strict=True):
+            entry |= {"offset": offset, "size": len(bytes(kernel))}
+            remark(f"{title(kernel)}: {entry['size']} bytes at {offset:#x}")
+            offset += entry["size"]
+        return result
+
+    return _rewrite(arguments, inputs, assemble, "kernels")
+
+
 def run_schedule(arguments: Namespace) -> int:
-    # An earlier chip is refused once, and not for each program.
-    target = with_control_codes(chosen_target(arguments.chip, arguments.overlay))
-    pictures: list[tuple[Timeline, Timeline]] = []
+    inputs, pictures = Inputs(arguments, finished=True), list[tuple[Timeline, Timeline]]()
+    if arguments.chip:
+        with_control_codes(inputs.target())  # An earlier chip is refused once, and not for each program.
 
-    def rewrite(program: Program) -> tuple[Program, dict[str, Any]]:
-        new = schedule(program, target, reorder=not arguments.keep_order, safe=arguments.safe)
-        coded = program.instructions[0].control is not None
-        old = program if coded else schedule(program, target, reorder=False)
-        note = "" if coded else " (in the order given)"
-        figures = _figures(program, "cycles", count_cycles(old, target), count_cycles(new, target), note)
-        if arguments.timeline or arguments.svg:
-            before, after = Timeline.of("before", old, target), Timeline.of("after", new, target)
-            if arguments.svg:
-                pictures.append((before, after))
-            if arguments.timeline and arguments.json:
-                figures |= {"timeline_before": timeline_data(before), "timeline_after": timeline_data(after)}
-            elif arguments.timeline:
-                remark(f"\n{timeline_text(before)}\n\n{timeline_text(after)}\n")
-        return new, figures
+    def rewrite(code: Program | CodeFile) -> _Result:
+        if isinstance(code, Program):
+            return _as_text(*_scheduled(code, inputs.target(), arguments, pictures))
+        done = [_scheduled(kernel, inputs.target(kernel), arguments, pictures) for kernel in code.kernels]
+        entries = [
+            {"program": str(new), "stage": new.stage and new.stage.value, "name": new.name} | figures
+            for new, figures in done
+        ]
+        return _Result(code.rewritten([new for new, _ in done]), entries, code.binary)
 
-    return _rewrite(arguments, rewrite, finished=True, pictures=pictures)
+    return _rewrite(arguments, inputs, rewrite, pictures=pictures)
+
+
+def _scheduled(
+    code: Any, target: Target, arguments: Namespace, pictures: list[tuple[Timeline, Timeline]]
+) -> tuple[Any, Entry]:
+    """A program or a kernel with new codes, and the figures that compare it with the old."""
+    new = schedule(code, target, not arguments.keep_order, arguments.safe)
+    coded = code.instructions[0].control is not None
+    old = code if coded else schedule(code, target, reorder=False)
+    before, after = cycle_counts(old, target), cycle_counts(new, target)
+    labels = {
+        "cycles": "{} cycles before, {} after"
+        if coded
+        else "{} cycles before (in the order given), {} after",
+        "cycles_200": f"with memory at {SLOW_MEMORY}, {{}} before, {{}} after",
+    }
+    remark(
+        f"{title(code)}: {'; '.join(label.format(before[key], after[key]) for key, label in labels.items())}"
+    )
+    figures: Entry = {}
+    for key in labels:
+        figures |= {f"{key}_before": before[key], f"{key}_after": after[key]}
+    if arguments.timeline or arguments.svg:
+        first, second = Timeline.of("before", old, target), Timeline.of("after", new, target)
+        if arguments.svg:
+            pictures.append((first, second))
+        if arguments.timeline and arguments.json:
+            figures |= {"timeline_before": timeline_data(first), "timeline_after": timeline_data(second)}
+        elif arguments.timeline:
+            remark(f"\n{timeline_text(first)}\n\n{timeline_text(second)}\n")
+    return new, figures

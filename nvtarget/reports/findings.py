@@ -24,7 +24,9 @@ def excerpt(location: Location | None) -> list[str]:
 
 
 def finding_text(finding: Finding) -> str:
-    return "\n".join([str(finding), *excerpt(finding.location), f"      = {finding.why}"])
+    # A binary has no line to quote.
+    quote = excerpt(finding.location) or [f"      | {finding.instruction}"]
+    return "\n".join([str(finding), *quote, f"      = {finding.why}"])
 
 
 def error_text(error: NvtargetError) -> str:
@@ -43,7 +45,13 @@ def location_data(location: Location | None) -> dict[str, Any]:
 def finding_data(finding: Finding) -> dict[str, Any]:
     data = {key: getattr(finding, key) for key in ("severity", "kind", "rule", "message", "why")}
     data |= location_data(finding.location) | {"instruction": str(finding.instruction)}
+    rule = location_data(finding.rule_location)
+    data |= {"index": finding.index, "rule_file": rule["file"], "rule_line": rule["line"]}
     if isinstance(finding, Hazard):
         data["producer"] = location_data(finding.producer.location) | {"instruction": str(finding.producer)}
         data |= {"register": finding.register, "found": finding.found, "needed": finding.needed}
+        data |= {
+            "name": finding.name,
+            "mend": [{"index": n, "control": str(code)} for n, code in finding.mend],
+        }
     return data

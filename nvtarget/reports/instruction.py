@@ -7,7 +7,7 @@ from typing import Any
 from ..ir import Block, Immediate, Instruction, Memory, Operand, Program, Register
 from ..targets.target import QueryName, Target, mode_of
 from ..verifier.check import check
-from ..verifier.faults import verifier
+from ..verifier.faults import Fault, Verifier, verifier
 from ..verifier.messages import takes
 from ..vocabulary import DataFile, Modifier, Stage, modifier_words
 from . import Report
@@ -22,17 +22,26 @@ _TIMINGS: dict[str, QueryName] = {
 
 
 def instruction_report(insn: Instruction, target: Target, stage: Stage | None, threads: int | None) -> Report:
-    findings = check(Program([Block([insn])], stage), target, threads)
+    program = Program([Block([insn])], stage)
+    findings, rules = check(program, target, threads), verifier(target, stage, program.finished)
     legal = not any(finding.severity == "error" for finding in findings)
+    exceptions = list(map(_exception_data, rules.exceptions(insn)))
     mode = mode_of(target, insn)
-    sources = [_alternatives(insn, slot, target, stage) for slot in range(len(insn.sources))]
+    sources = [_alternatives(insn, slot, rules) for slot in range(len(insn.sources))]
     timings = {name: target.explain(query, insn) for name, query in _TIMINGS.items()}
 
     lines = [
         f"{'legal' if legal else 'not legal'} on {target.chip}: {insn}",
-        *map(finding_text, findings),
-        "",
     ]
+    for finding in findings:
+        lines.append(finding_text(finding))
+        if place := finding.rule_location:
+            lines.append(f"        [{finding.rule}] {place.file}:{place.line}")
+    for one in exceptions:
+        subject = "the op" if one["source"] is None else f"source {one['source']}"
+        lines.append(f"{subject} is legal here, although the queries refuse it. {one['why']}")
+        lines.append(f"    [{one['rule']}] {one['file']}:{one['line']}")
+    lines.append("")
     if mode:
         lines.append(f"encoding mode: {mode} (r register, a input or shared, c constant, i immediate)")
     if sources:
@@ -46,6 +55,7 @@ def instruction_report(insn: Instruction, target: Target, stage: Stage | None, t
         "instruction": str(insn),
         "legal": legal,
         "findings": list(map(finding_data, findings)),
+        "exceptions": exceptions,
         "mode": mode,
         "sources": sources,
         **{name: verdict.answer for name, verdict in timings.items()},
@@ -54,8 +64,14 @@ def instruction_report(insn: Instruction, target: Target, stage: Stage | None, t
     return Report("\n".join(lines), data, not legal)
 
 
-def _alternatives(insn: Instruction, slot: int, target: Target, stage: Stage | None) -> dict[str, Any]:
-    source, rules = insn.sources[slot], verifier(target, stage, False)
+def _exception_data(exception: Fault) -> dict[str, Any]:
+    rule = exception.rule
+    place = {"file": rule.location.file, "line": rule.location.line}
+    return {"kind": exception.kind, "source": exception.slot, "rule": rule.name, "why": rule.why} | place
+
+
+def _alternatives(insn: Instruction, slot: int, rules: Verifier) -> dict[str, Any]:
+    source = insn.sources[slot]
     if isinstance(source, Register) and source.file is not DataFile.GPR:
         files = [f"{source.file.name.lower()} register"]
     elif takes(rules, insn, slot, Memory(DataFile.MEMORY_LOCAL)):

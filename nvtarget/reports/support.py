@@ -4,9 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import groupby
+from typing import Any
 
+from ..ops import signature
 from ..rules.chips import Chip
-from ..targets.target import Target, Verdict
+from ..rules.plans import Decision
+from ..rules.questions import Question
+from ..targets.legality import verified
+from ..targets.target import Target, Verdict, rulebook
 from ..vocabulary import DataType, Op
 from . import Report
 from .layout import chip_data, citation, source_data, source_line, table, type_names, verdict_data, yes_no
@@ -23,23 +28,54 @@ def _op_name(op: Op) -> str:
     return f"{op.value} (OP_{op.name})"
 
 
+def _description(op: Op) -> tuple[list[str], dict[str, Any]]:
+    known = signature(op)
+    words = [word for word in known.words if word != "patch"]  # It can follow any op.
+    lines = ["", f"{op.value}: {known.means}", f"  signature: {known.text}"]
+    if words:
+        lines.append(f"  sub-op words: {' '.join(words)}")
+    lines.append(f"  example: {known.example}")
+    return lines, {"meaning": known.means, "signature": known.text, "subops": words, "example": known.example}
+
+
+def _instruction(target: Target, op: Op, types: Sequence[DataType]) -> Decision:
+    """Whether finished code can have the op with any of the types. isOpSupported says yes to more."""
+    book = rulebook(target)
+    questions = [Question(book.rows[op], given=(("dtype", type), ("finished", True))) for type in types]
+    decisions = [verified(book, "op", question).outcomes[0] for question in questions]
+    return max(decisions, key=lambda decision: (bool(decision.answer), decision.answer is True))
+
+
 def op_report(target: Target, op: Op, types: Sequence[DataType]) -> Report:
     verdicts = {type: target.explain("isOpSupported", op, type) for type in types}
     allowed = [type for type in types if verdicts[type]]
     by_rule: dict[Verdict, list[DataType]] = {}
     for type in sorted(types, key=lambda type: not verdicts[type]):
         by_rule.setdefault(verdicts[type], []).append(type)
+    answer, rule = _instruction(target, op, allowed or types)[:2]
+    native = Verdict(bool(answer), rule.name, rule.why, rule.location.file, rule.location.line)
 
     scope = f" for {type_names(allowed or types)}" if allowed or len(types) < len(DataType) else ""
     lines = [
         f"{yes_no(allowed)}: {target.chip} {'has' if allowed else 'does not have'} {_op_name(op)}{scope}"
     ]
+    if allowed and not native:
+        lines = [
+            f"yes: isOpSupported allows {_op_name(op)}{scope}, but {target.chip} has no such instruction"
+        ]
+    if allowed and answer is not True:
+        lines += [f"  {native.why}", f"    {citation(native)}"]
     for verdict, group in by_rule.items():
         subject = f"{yes_no(verdict)} for {type_names(group)}: " if len(by_rule) > 1 else ""
-        lines += [f"  {subject}{verdict.why}", f"    {citation(verdict)}"]
+        lines += [
+            f"  {subject if native else 'isOpSupported: ' + subject}{verdict.why}",
+            f"    {citation(verdict)}",
+        ]
+    description, data = _description(op)
+    lines += description
     info = target.getOpInfo(op)
     sources = [source_data(source) for source in info.sources]
-    if allowed and sources:
+    if allowed and native and sources:
         saturation = ", can saturate" if info.saturate else ""
         lines += ["", f"class {info.op_class.value}{saturation}; the matrix lists"]
         lines += [source_line(slot, **source) for slot, source in enumerate(sources)]
@@ -47,6 +83,9 @@ def op_report(target: Target, op: Op, types: Sequence[DataType]) -> Report:
         "chip": chip_data(target.chip),
         "op": f"OP_{op.name}",
         "supported": bool(allowed),
+        "has_instruction": bool(allowed and native),
+        "instruction_rule": verdict_data(native) if allowed else None,
+        **data,
         "types": {type.name.lower(): verdict_data(verdict) for type, verdict in verdicts.items()},
         "class": info.op_class.value,
         "saturate": info.saturate,
@@ -57,8 +96,12 @@ def op_report(target: Target, op: Op, types: Sequence[DataType]) -> Report:
 
 def op_on_every_chip(targets: Sequence[Target], op: Op, types: Sequence[DataType]) -> Report:
     allowed = {target: [type for type in types if target.isOpSupported(op, type)] for target in targets}
+    native = {target: _instruction(target, op, has) for target, has in allowed.items() if has}
+    lacking = [target for target, decision in native.items() if not decision.answer]
 
     def row(target: Target) -> tuple[str, str, str]:
+        if target in lacking:
+            return target.chip.family, "no instruction", native[target].rule.why
         deciding = next((type for type in types if type not in allowed[target]), types[0])
         if not allowed[target] and DataType.F32 in types:
             deciding = DataType.F32
@@ -71,14 +114,21 @@ def op_on_every_chip(targets: Sequence[Target], op: Op, types: Sequence[DataType
         rows.append(
             [family, f"{first} to {others[-1]}" if len(others) > 1 else ", ".join([first, *others]), has, why]
         )
-    count = sum(map(bool, allowed.values()))
-    headline = f"{count} of {len(targets)} chips have {_op_name(op)}"
+    headline = f"{len(native)} of {len(targets)} chips have {_op_name(op)}"
+    if lacking:
+        headline += f" by isOpSupported, but {len(lacking)} of those have no such instruction"
+    description, data = _description(op)
     data = {
         "op": f"OP_{op.name}",
-        "supported": count > 0,
+        "supported": bool(native),
+        "has_instruction": len(native) > len(lacking),
+        **data,
         "chips": [
-            chip_data(target.chip) | {"supported": bool(has), "types": [type.name.lower() for type in has]}
+            chip_data(target.chip)
+            | {"supported": bool(has), "has_instruction": bool(has) and target not in lacking}
+            | {"types": [type.name.lower() for type in has]}
             for target, has in allowed.items()
         ],
     }
-    return Report(f"{headline}\n\n{table(['family', 'chips', 'has it for', 'why'], rows)}", data)
+    lines = [headline, "", table(["family", "chips", "has it for", "why"], rows), *description]
+    return Report("\n".join(lines), data)

@@ -1,80 +1,123 @@
-"""What a program uses, against what a chip has."""
+"""What a program or a kernel uses, against what a chip has."""
 
 from __future__ import annotations
 
+import re
+from collections import Counter
+from collections.abc import Mapping, Set
 from typing import Any
 
-from ..analysis.resources import Resource, Resources, resources
-from ..ir import Program
+from ..analysis.resources import Resource, resources
+from ..errors import NvtargetError
+from ..ir import Program, Register
 from ..ir.operands import REGISTER_LETTERS
+from ..sass.decoder import decode
+from ..sass.kernel import Kernel
+from ..scheduler.cycles import count_cycles
 from ..targets.budgets import register_budget
 from ..targets.target import Target, rulebook
 from ..vocabulary import DataFile, DataType
 from . import Report
 from .findings import location_data
-from .layout import counted, table
+from .layout import chip_data, counted, table
 
+# The second cycle count gives memory this long, since at the usual time hoisting a load earns too little.
+SLOW_MEMORY = 200
+
+_BANK = re.compile(r"\bc\[(0x[0-9a-f]+)\]")
+_LABELS = {"cycles_200": f"cycles with memory at {SLOW_MEMORY}"}
 _REGISTER_NOUNS = {DataFile.GPR: "general", DataFile.PREDICATE: "predicate"}
 
 
-def program_title(program: Program) -> str:
-    location = next((insn.location for insn in program.instructions if insn.location), None)
+def title(code: Program | Kernel) -> str:
+    location = next((insn.location for insn in code.instructions if insn.location), None)
+    if isinstance(code, Kernel):
+        return f"{location.file.removesuffix(f'({code.name})')}: {code.name}" if location else code.name
     return f"{location.file}:{location.line}" if location else "program"
 
 
 def usage_report(program: Program, target: Target, threads: int) -> Report:
     used = resources(program)
-    registers = _registers(used, target, threads)
-    virtual = sum(register.virtual for register in used.registers_read | used.registers_written)
     classes = {op_class.value: count for op_class, count in used.instructions.items()}
-    stage = program.stage.value if program.stage else None
-
-    budgets = [
-        _budget_text(name, **count)
-        for name, count in registers.items()
-        if count["used"] or (name == "general" and not virtual)
-    ]
-    if virtual:
-        budgets.append(f"{virtual} virtual")
-    lines = [
-        f"{program_title(program)}: {stage or 'a'} shader of {counted(sum(classes.values()), 'instruction')}",
-        f"classes: {', '.join(f'{count} {name}' for name, count in classes.items())}",
-        f"registers on {target.chip.name} with {counted(threads, 'thread')}: {', '.join(budgets)}",
-    ]
+    text, data = _overview(program, classes, used.registers_read, used.registers_written, target, threads)
     rows = list(map(_resource_data, used.used))
     if rows:
-        lines += ["", table(["kind", "name", "extent", "type", "use"], list(map(_resource_row, rows)))]
-    data = location_data(program.instructions[0].location) | {
-        "stage": stage,
-        "instructions": sum(classes.values()),
-        "classes": classes,
-        "registers": registers,
-        "virtual_registers": virtual,
-        "resources": rows,
+        text += "\n\n" + table(["kind", "name", "extent", "type", "use"], list(map(_resource_row, rows)))
+    return Report(text, data | {"resources": rows})
+
+
+def kernel_usage_report(kernel: Kernel, target: Target, threads: int) -> Report:
+    decoded = [decode(insn.word) for insn in kernel.instructions]
+    if unknown := next((insn for insn in kernel.instructions if not decode(insn.word).known), None):
+        raise NvtargetError(f"nothing says what the unknown word {unknown.word:#018x} uses", unknown.location)
+    read = {register for insn in decoded for register in insn.reads}
+    written = {register for insn in decoded for register in insn.writes}
+    text, data = _overview(kernel, Counter(insn.unit for insn in decoded), read, written, target, threads)
+    banks = {f"c{int(bank, 16)}" for insn in kernel.instructions for bank in _BANK.findall(insn.text)}
+    more = {
+        "declared_registers": kernel.registers,
+        "constant_banks": sorted(banks, key=lambda bank: int(bank[1:])),
+        "special_registers": sorted({insn.special for insn in decoded if insn.special}),
+        **(cycle_counts(kernel, target) if kernel.has_codes else {}),
     }
-    return Report("\n".join(lines), data)
+    for key, value in more.items():
+        if value:
+            shown = ", ".join(value) if isinstance(value, list) else value
+            text += f"\n{_LABELS.get(key, key.replace('_', ' '))}: {shown}"
+    return Report(text, data | {"name": kernel.name, "chip": chip_data(target.chip)} | more)
 
 
-def _budget_text(name: str, used: int, budget: int) -> str:
-    return f"{used} of {budget} {name}" + (" (over budget)" if used > budget else "")
+def cycle_counts(code: Program | Kernel, target: Target) -> dict[str, int]:
+    return {"cycles": count_cycles(code, target), "cycles_200": count_cycles(code, target, SLOW_MEMORY)}
 
 
-def _registers(used: Resources, target: Target, threads: int) -> dict[str, dict[str, int]]:
-    """A program needs every register up to the highest that it names."""
-    named = [
-        register
-        for register in used.registers_read | used.registers_written
-        if not register.virtual
-        and not rulebook(target).is_constant(register, register in used.registers_written)
-    ]
-    return {
+def _overview(
+    code: Program | Kernel,
+    classes: Mapping[str, int],
+    read: Set[Register],
+    written: Set[Register],
+    target: Target,
+    threads: int,
+) -> tuple[str, dict[str, Any]]:
+    book, stage, count = rulebook(target), code.stage and code.stage.value, len(code.instructions)
+    if threads > (most := book.ask("block_threads").answer):
+        raise NvtargetError(f"a block on {target.chip.name} has at most {most} threads, not {threads}")
+    named = [one for one in read | written if not book.is_constant(one, one in written)]
+    virtual = sum(register.virtual for register in named)
+    # Code needs every register up to the highest that it names.
+    registers = {
         _REGISTER_NOUNS.get(file, file.value): {
-            "used": max([register.number + 1 for register in named if register.file is file], default=0),
-            "budget": register_budget(rulebook(target), file, threads).answer,
+            "used": max([r.number + 1 for r in named if r.file is file and not r.virtual], default=0),
+            "budget": register_budget(book, file, threads).answer,
         }
         for file in REGISTER_LETTERS
         if file is not DataFile.BARRIER
     }
+    budgets = [
+        _budget_text(name, **figures)
+        for name, figures in registers.items()
+        if figures["used"] or (name == "general" and not virtual)
+    ]
+    if virtual:
+        budgets.append(f"{virtual} virtual")
+    machine = isinstance(code, Kernel)
+    kind = f"{stage} shader" if stage else "a kernel" if machine else "a shader"
+    lines = [
+        f"{title(code)}: {kind} of {counted(count, 'instruction')}",
+        f"{'units' if machine else 'classes'}: {', '.join(f'{n} {name}' for name, n in classes.items())}",
+        f"registers on {target.chip.name} with {counted(threads, 'thread')}: {', '.join(budgets)}",
+    ]
+    return "\n".join(lines), location_data(code.instructions[0].location) | {
+        "stage": stage,
+        "instructions": count,
+        "classes": classes,
+        "registers": registers,
+        "virtual_registers": virtual,
+    }
+
+
+def _budget_text(name: str, used: int, budget: int) -> str:
+    return f"{used} of {budget} {name}" + (" (over budget)" if used > budget else "")
 
 
 def _resource_data(resource: Resource) -> dict[str, Any]:

@@ -1,0 +1,57 @@
+"""Machine code: a mnemonic, and a kernel as plain data."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from ..ir import Register
+from ..rules.chips import Chip
+from ..sass.isa import Mnemonic
+from ..sass.kernel import Kernel
+from ..vocabulary import DataFile
+from . import Report
+from .layout import chip_data, yes_no
+
+
+def mnemonic_report(mnemonic: Mnemonic, chips: Sequence[Chip]) -> Report:
+    """`chips` are the one that was asked about, or all whose machine code is known."""
+    name = f"the machine instruction {mnemonic.name}"
+    having = list(chips)
+    forms = list(dict.fromkeys(form.syntax for form in mnemonic.forms))
+    traits = sorted(trait.value for trait in mnemonic.traits)
+    data: dict[str, Any] = {"op": mnemonic.name, "supported": bool(having)}
+    if len(chips) == 1:
+        answer = f"{yes_no(having)}: {chips[0]} {'has' if having else 'does not have'} {name}"
+        data["chip"] = chip_data(chips[0])
+    else:
+        answer = f"{len(having)} of {len(chips)} Maxwell and Pascal chips have {name}"
+        data["chips"] = [chip_data(chip) | {"supported": chip in having} for chip in chips]
+    lines = [answer]
+    lines += ["", mnemonic.meaning, f"  unit: {mnemonic.unit}"]
+    if traits:
+        lines.append(f"  traits: {', '.join(traits)}")
+    lines += ["", "forms, with what is optional in braces", *[f"  {form}" for form in forms]]
+    data |= {"meaning": mnemonic.meaning, "unit": mnemonic.unit, "traits": traits, "forms": forms}
+    return Report("\n".join(lines), data)
+
+
+def kernel_data(kernel: Kernel) -> dict[str, Any]:
+    instructions = [
+        {
+            "address": insn.address,
+            "word": f"{insn.word:#018x}",
+            "control": insn.control and str(insn.control),
+            "text": insn.text,
+            "reads": list(map(_register_name, insn.reads)),
+            "writes": list(map(_register_name, insn.writes)),
+        }
+        for insn in kernel.instructions
+    ]
+    return {"name": kernel.name, "chip": chip_data(kernel.chip), "instructions": instructions}
+
+
+def _register_name(register: Register) -> str:
+    if register.file is DataFile.FLAGS:
+        return "CC"
+    return f"{'P' if register.file is DataFile.PREDICATE else 'R'}{register.number}"

@@ -1,0 +1,129 @@
+"""The commands that read or write machine code, and those that lead to it."""
+
+import json
+import sys
+
+import pytest
+from recorded import ROOT
+
+from nvtarget import check, get_target, parse_program, read_kernels
+
+SAMPLES = ROOT / "tests" / "sample" / "machine-code"
+NAIVE, BLEND = (ROOT / "examples" / "programs" / name for name in ("naive.ir", "blend.ir"))
+DKSH, CUBIN, BARE = (SAMPLES / name for name in ("lit.vert.dksh", "dot.sm_52.cubin", "blur.frag.bin"))
+MAXAS = SAMPLES / "pick.sm_61.maxas.sass"
+
+
+def words(path, *target):
+    return [[insn.word for insn in kernel.instructions] for kernel in read_kernels(path, *target)]
+
+
+def test_query_answers_for_a_mnemonic(run):
+    data = json.loads(run("query", "--chip", "gm204", "ffma.ftz", "--json")[1])
+    assert (data["op"], data["supported"], data["unit"]) == ("FFMA", True, "alu") and data["forms"]
+    assert run("query", "FFMA")[1].startswith("13 of 13 Maxwell and Pascal chips have")
+    assert (
+        "OP_MOV" in run("query", "MOV")[1] and "machine instruction MOV" in run("query", "MOV", "--sass")[1]
+    )
+
+
+def test_check_needs_no_chip_and_names_the_address(run):
+    status, out, _ = run("check", DKSH, CUBIN)
+    assert (
+        status == 1
+        and f"{DKSH}:0x0178: error: " in out
+        and out.endswith("1 error and 1 warning in 3 kernels\n")
+    )
+    (finding,) = json.loads(run("check", DKSH, "--json")[1])["findings"]
+    assert (finding["name"], finding["line"], finding["instruction"]) == ("wait", 0x178, "EXIT")
+    assert finding["mend"][0]["index"] == finding["index"] - 1
+
+
+def test_a_listing_without_codes_is_not_called_clean(run):
+    status, out, err = run("check", SAMPLES / "pick.sm_61.nvdisasm.txt")
+    assert (status, out) == (2, "") and "no control codes" in err
+
+
+def test_info(run):
+    (data,) = json.loads(run("info", SAMPLES / "pick.sm_61.cubin", "--json")[1])["programs"]
+    assert (data["name"], data["chip"]["name"], data["constant_banks"]) == ("pick", "GP104", ["c0", "c2"])
+    assert data["registers"]["general"]["used"] == data["declared_registers"] == 7
+    assert 0 < data["cycles"] < data["cycles_200"]
+
+
+@pytest.mark.parametrize("options", [[], ["--safe"], ["--json"]])
+def test_in_a_container_only_the_codes_change(run, tmp_path, options):
+    output = tmp_path / "out.dksh"
+    status, out, err = run("schedule", DKSH, "-o", output, *options)
+    assert status == 0 and "cycles before" in err and "with memory at 200" in err
+    assert output.stat().st_size == DKSH.stat().st_size and words(output) == words(DKSH)
+    assert run("check", output)[0] == 0
+    assert "cycles_200_after" in json.loads(out)["programs"][0] if "--json" in options else out == ""
+
+
+def test_a_listing_keeps_its_other_lines_byte_for_byte(run, tmp_path):
+    path = tmp_path / "pick.sass"
+    path.write_bytes((b"# caf\xe9\n" + MAXAS.read_bytes()).replace(b"\n", b"\r\n"))
+    assert run("schedule", path, "-o", path, "--svg", tmp_path / "pick.svg")[0] == 0
+    assert path.read_bytes().startswith(b"# caf\xe9\r\n# Kernel: pick\r\n") and run("check", path)[0] == 0
+    assert "LDG" in (tmp_path / "pick.svg").read_text()
+
+
+def test_bytes_survive_disassemble_and_assemble(run, tmp_path):
+    listing = run("disassemble", "--chip", "gm20b", BARE)[1]
+    assert run("assemble", "-", "-o", tmp_path / "out.bin", stdin=listing)[0] == 0
+    assert (tmp_path / "out.bin").read_bytes() == BARE.read_bytes()
+
+
+def test_assemble_says_where_each_kernel_is(run, tmp_path):
+    entries = json.loads(run("assemble", CUBIN, "-o", tmp_path / "out.bin", "--json")[1])["kernels"]
+    code = (tmp_path / "out.bin").read_bytes()
+    assert [code[one["offset"] :][: one["size"]] for one in entries] == list(map(bytes, read_kernels(CUBIN)))
+
+
+def test_each_way_from_the_ir_gives_the_same_code(run, tmp_path):
+    paths = [tmp_path / f"{emit}.bin" for emit in ("ir", "sass", "bin")]
+    for path in paths[:2]:
+        text = run("compile", "--chip", "gm20b", NAIVE, "--emit", path.stem)[1]
+        assert run("assemble", "--chip", "gm20b", "-", "-o", path, stdin=text)[0] == 0
+    assert run("compile", "--chip", "gm20b", NAIVE, "--emit", "bin", "-o", paths[2])[0] == 0
+    assert (
+        len({path.read_bytes() for path in paths}) == 1 and run("check", "--chip", "gm20b", paths[2])[0] == 0
+    )
+
+
+@pytest.mark.parametrize("chip", ["g80", "gf100", "gk110"])
+def test_compile_and_allocate(run, chip):
+    compiled = parse_program(run("compile", "--chip", chip, NAIVE)[1])
+    assert compiled.finished and check(compiled, get_target(chip)) == []
+    (data,) = json.loads(run("allocate", "--chip", chip, NAIVE, "--json")[1])["programs"]
+    assert f"$r{data['registers'] - 1}" in data["program"] and f"$r{data['registers']}" not in data["program"]
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["schedule", "--chip", "gp104", CUBIN], "this is code for sm_52"),
+        (["disassemble", BARE], "names no chip"),
+        (["disassemble", BLEND], "Mesa's IR"),
+        (["assemble", SAMPLES / "pick.sm_61.nvdisasm.txt"], "no control codes"),
+        (["assemble", "--chip", "gm204", BLEND], "no control code"),
+        (["assemble", BLEND], "--chip is required"),
+        (["compile", "--chip", "gk104", NAIVE, "--emit", "bin"], "Maxwell and Pascal only"),
+        (["compile", "--chip", "gm204", CUBIN], "is machine code"),
+    ],
+)
+def test_a_failure_leaves_the_output_as_it_was(run, tmp_path, words, message):
+    output = tmp_path / "out"
+    output.write_text("precious")
+    status, _, err = run(*words, "-o", output)
+    assert status == 2 and message in err
+    assert output.read_text() == "precious" and list(tmp_path.iterdir()) == [output]
+
+
+def test_a_terminal_gets_no_binary_and_no_escape(run, monkeypatch):
+    monkeypatch.setattr(type(sys.stdout), "isatty", lambda self: self is sys.stdout, raising=False)
+    status, out, err = run("schedule", DKSH)
+    assert (status, out) == (2, "") and "give -o FILE" in err
+    status, out, _ = run("schedule", "-", stdin="# \x1b]0;title\x07\n" + MAXAS.read_text())
+    assert status == 0 and out.startswith("# ?]0;title?\n")
