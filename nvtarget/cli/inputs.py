@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import pickle
 import sys
+import time
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
@@ -42,7 +43,9 @@ class Inputs:
         self._finished, self._or_all = finished, or_all
         self._target_for = cache(lambda chip: chosen_target(chip, arguments.overlay))
         self._given = None if arguments.chip is None else self._target_for(arguments.chip)
-        self._on_terminal = sys.stderr.isatty()
+        # JSON leaves its last line open, and a bar would be drawn over it.
+        self._with_bar = sys.stderr.isatty() and not (arguments.json and sys.stdout.isatty())
+        self._bar_due = time.monotonic() + _PATIENCE
         self.failures = self._programs_passed_over = self._lines_passed_over = 0
 
     def target(self, code: Program | Kernel | None = None) -> Target:
@@ -73,7 +76,7 @@ class Inputs:
         file: Any = sys.stdin.buffer if name == "-" else stack.enter_context(Path(name).open("rb"))  # noqa: SIM115
         if not hasattr(file, "name"):  # A caller's stand-in for standard input.
             file.name = _shown(name)
-        if self._on_terminal:
+        if self._with_bar:
             from tqdm import tqdm
 
             # The bar counts calls of `read`, which is how a buffer fills itself from a raw file.
@@ -83,12 +86,14 @@ class Inputs:
         return file  # type: ignore[no-any-return]
 
     def _read(self, file: IO[bytes]) -> Iterable[Program | CodeFile]:
-        machine_code, file = (True, file) if self._machine_code else sniff(file)
+        machine_code, file = sniff(file)
         if machine_code and self._machine_code is False:
             raise NvtargetError(
                 f"{file.name} is machine code or binary, and {self._arguments.command} takes IR"
             )
-        return [CodeFile.read(file, self._given)] if machine_code else self._programs(file)
+        if machine_code or self._machine_code:
+            return [CodeFile.read(file, self._given)]
+        return self._programs(file)
 
     def _programs(self, file: IO[bytes]) -> Iterator[Program]:
         reader = ProgramReader(file, self._arguments.stage)
@@ -121,7 +126,7 @@ class Inputs:
 
     def make_room(self) -> None:
         """Take the progress bar off the line that output is about to use."""
-        if self._on_terminal:
+        if self._with_bar and time.monotonic() > self._bar_due:
             with suppress(OSError):
                 print("\r\x1b[K", end="", file=sys.stderr, flush=True)
 

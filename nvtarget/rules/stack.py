@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ..errors import Location, NvtargetError, quoted
@@ -27,10 +27,26 @@ NO_LIST, NO_ANCHOR, NEVER_APPLIES = range(3)
 
 
 class _Place:
-    """A rule's place in its list. One that is taken away keeps it, so that later layers can refer to it."""
+    """A rule's place in its list. One that is taken away keeps it, so that later layers can refer to it.
 
-    def __init__(self, rule: Rule) -> None:
-        self.rule = rule
+    A list is a ring of places, so that an edit finds its spot without a search. Its head has no rule.
+    """
+
+    rule: Rule
+
+    def __init__(self) -> None:
+        self.previous = self.next = self
+
+    def insert_after(self, place: _Place) -> None:
+        place.previous, place.next = self, self.next
+        self.next.previous = place
+        self.next = place
+
+    def __iter__(self) -> Iterator[_Place]:
+        """The other places of the ring, in order."""
+        place = self
+        while (place := place.next) is not self:
+            yield place
 
 
 class Stack:
@@ -42,7 +58,7 @@ class Stack:
         self.rules: dict[str, list[Rule]] = {}
         self._table = table
         self._faults = faults
-        self._places: dict[str, list[_Place]] = {}
+        self._places: dict[str, _Place] = {}
         self._named: dict[tuple[str, str], list[_Place]] = {}
         self._last_change: dict[str, Location] = {}
 
@@ -69,7 +85,7 @@ class Stack:
     def _edit(self, edit: Edit) -> Miss | None:
         if edit.list not in self._places and edit.action != "clear":
             return Miss(NO_LIST, f"these chips have no list `{edit.list}` to edit")
-        places = self._places.setdefault(edit.list, [])
+        places = self._places.setdefault(edit.list, _Place())
         anchors = self._named.get((edit.list, edit.anchor), []) if edit.anchor else []
         if edit.action in ("before", "after", "replace", "drop") and not anchors:
             return Miss(NO_ANCHOR, f"there is no rule {quoted(edit.anchor)} in `{edit.list}`")
@@ -79,24 +95,27 @@ class Stack:
                 place.rule = place.rule._replace(chips=place.rule.chips - edit.chips)
         if edit.rule is None:
             return None
+        # After a replacement a name has several places; the one that still applies is meant.
+        anchors = [place for place in anchors if place.rule.chips & edit.chips] or anchors
+        if len(anchors) > 1:
+            anchors = [place for place in places if place in anchors]
         if anchors:
-            # After a replacement a name has several places; the one that still applies is meant.
-            anchors = [place for place in anchors if place.rule.chips & edit.chips] or anchors
-            positions = list(map(places.index, anchors))
-            position = max(positions) + 1 if edit.action == "after" else min(positions)
+            previous = anchors[-1] if edit.action == "after" else anchors[0].previous
         else:
-            position = 0 if edit.action == "first" else len(places)
-        places.insert(position, self._new_place(edit.list, edit.rule))
+            previous = places if edit.action == "first" else places.previous
+        previous.insert_after(self._new_place(edit.list, edit.rule))
         return None
 
     def _new_place(self, list_name: str, rule: Rule) -> _Place:
         namesakes = self._named.setdefault((list_name, rule.name), [])
-        twins = (place.rule for place in namesakes if place.rule.chips & rule.chips)
+        twins = (other.rule for other in namesakes if other.rule.chips & rule.chips)
         if rule.name and (twin := next(twins, None)):
             message = f"duplicate rule {quoted(twin.name)}: the other is at {twin.location}"
             self._faults.append(NvtargetError(message, rule.location))
-        namesakes.append(_Place(rule))
-        return namesakes[-1]
+        place = _Place()
+        place.rule = rule
+        namesakes.append(place)
+        return place
 
     def _why_dead(self, rule: Rule, chips: frozenset[int], shadows: Iterable[Rule]) -> str:
         if rule.conditions is UNREADABLE:
