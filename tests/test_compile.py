@@ -173,6 +173,7 @@ LOWERINGS = [
         "rdsv u32 $r0 sv[TID:1]",
         "shr u32 $r0 $r0 0x00000010; and u32 $r0 $r0 0x000003ff; exit - #",
     ),
+    ("g80", Stage.COMPUTE, "rdsv u32 $r0 sv[TID:2]", "shr u32 $r0 $r0 0x0000001a"),
     ("g80", Stage.COMPUTE, "rdsv u32 $r0 sv[CTAID:1]", "cvt u32 $r0 u16 s[0xe] exit"),
     ("g80", Stage.COMPUTE, "ld u32 $r0 g[$r1+0x4]", "add u32 $r0 $r1 4; ld u32 $r0 g[$r0+0x0] exit"),
     ("g80", Stage.VERTEX, "shl u32 %r0 $r1 4; ld u32 $r0 c0[%r0+0x4]", "ld u32 $r0 c0[$a0+0x4]"),
@@ -258,6 +259,7 @@ def test_a_texture_is_awaited_around_a_loop():
     [
         ("g80", "shfl idx u32 $r0 $r0 1 31", "G80 has no shfl"),
         ("gm204", "mul u64 %r0d %r1d %r1d; st u64 # l[0x0] %r0d", "wide-integer"),
+        ("gf100", "rdsv u32 $r0 sv[DRAWID:0]", "special-register"),
         ("gf100", "atom add u32 # s[0x0] $r0", "atom-space"),
         ("gf100", "BB:0; prebreak BB:1; break BB:1; BB:1; join", "only a bra can lead there"),
         ("gf100", "joinat BB:0; join", "must head a block"),

@@ -13,21 +13,11 @@ import attrs
 from ..findings import Kind
 from ..ir import Immediate, Instruction, Memory, Operand, Program, Register, Special
 from ..ir.instruction import shape_of
-from ..ops import Role
 from ..targets.target import Target
 from ..vocabulary import Condition, DataFile, DataType, Modifier, Op, Stage, SystemValue
+from . import repairs
 from .integers import multiply_by_halves
 from .legality import uses_flags
-from .repairs import (
-    expand,
-    is_constant,
-    isolate_sources,
-    load_before,
-    offset_into_index,
-    split_access,
-    store_after,
-    words_of,
-)
 from .rewriting import Rewriter, Sequence
 
 _U32 = DataType.U32
@@ -55,37 +45,26 @@ def lower(program: Program, target: Target) -> Program:
 
 def _split_wide(emit: Sequence) -> bool:
     """A 64-bit op as two of 32 bits. A move of a register or an immediate waits until after allocation."""
-    insn = emit.insn
-    if insn.type.size != 8 or insn.op not in _WORDWISE + _SUMS or len(insn.results) != 1 or insn.saturate:
+    insn, sources = emit.insn, list(emit.insn.sources)
+    splittable = (Op.MOV, Op.SELP) if insn.type.is_float else _WORDWISE + _SUMS
+    if insn.op not in splittable or not insn.type.size == insn.source_type.size == 8:
         return False
-    if (
-        (insn.type.is_float and insn.op not in (Op.MOV, Op.SELP))
-        or insn.source_type.size != 8
-        or uses_flags(insn)
-    ):
+    if insn.saturate or uses_flags(insn) or any(s.modifiers & (Modifier.ABS | Modifier.SAT) for s in sources):
         return False
-    if insn.op is Op.MOV and not isinstance(insn.sources[0], Memory):
+    if insn.op is Op.MOV and not isinstance(sources[0], Memory):
         return False
-    sources, roles = list(insn.sources), shape_of(insn).source_roles
     for slot, source in enumerate(sources):
-        if source.modifiers & (Modifier.ABS | Modifier.SAT):
-            return False
-        if not isinstance(source, Register) and not is_constant(source):
-            return load_before(emit, slot)
-    if insn.op in _SUMS:
-        sources = [Immediate(0), *sources][-2:]
-        sources[1] = sources[1] if insn.op is Op.ADD else -sources[1]
-        roles = (Role.VALUE, Role.VALUE)
-    pairs = zip(sources, roles, strict=True)
-    low, high = zip(
-        *[[s, s] if role is Role.PREDICATE else words_of(emit, s, 2) for s, role in pairs], strict=True
-    )
+        if not isinstance(source, Register) and not repairs.is_constant(source):
+            return repairs.load_before(emit, slot)
+    if insn.op in (Op.SUB, Op.NEG):
+        sources = [sources[0] if insn.op is Op.SUB else Immediate(0), -sources[-1]]
+    low, high = zip(*[repairs.words_of(emit, source, 2) for source in sources[:2]], strict=True)
     if insn.op in _SUMS:
         words, carry = [emit.fresh(_U32)], emit.fresh(DataType.U8, DataFile.FLAGS)
         emit.add(Op.ADD, _U32, [words[0], carry], *low)
         words.append(emit(Op.ADD, _U32, *high, carry))
     else:
-        words = [emit(insn.op, _U32, *half, subops=insn.subops) for half in (low, high)]
+        words = [emit(insn.op, _U32, *half, *sources[2:], subops=insn.subops) for half in (low, high)]
     return emit.give(emit(Op.MERGE, DataType.U64, *words))
 
 
@@ -97,8 +76,8 @@ def _multiply(emit: Sequence) -> bool:
         return False
     for slot, factor in enumerate(insn.sources[:2]):
         if isinstance(factor, Memory):
-            return load_before(emit, slot)
-    if isolate_sources(emit):
+            return repairs.load_before(emit, slot)
+    if repairs.isolate_sources(emit):
         return True
     product = multiply_by_halves(emit, *insn.sources[:2], high=shape_of(insn).subop_number == 1)
     if insn.op is Op.MUL:
@@ -110,10 +89,12 @@ def _read_input(emit: Sequence) -> bool:
     insn, stage = emit.insn, emit.rewriter.program.stage
     slots = [slot for slot, source in enumerate(insn.sources) if source.file is DataFile.SHADER_INPUT]
     if insn.op not in (Op.LOAD, Op.VFETCH):
-        return bool(slots) and load_before(emit, slots[0])
+        return bool(slots) and repairs.load_before(emit, slots[0])
     if stage is Stage.FRAGMENT and slots:
         mode = "flat" if insn.type is DataType.S32 else "pass"
-        return split_access(emit) or (insn.type.size == 4 and emit.keep(op=Op.LINTERP, subops=(mode,)))
+        return repairs.split_access(emit) or (
+            insn.type.size == 4 and emit.keep(op=Op.LINTERP, subops=(mode,))
+        )
     attribute = insn.sources[0].file in (DataFile.SHADER_INPUT, DataFile.SHADER_OUTPUT)
     return insn.op is Op.LOAD and attribute and emit.keep(op=Op.VFETCH)
 
@@ -122,10 +103,10 @@ def _write_output(emit: Sequence) -> bool:
     insn = emit.insn
     place = insn.sources[0] if insn.op in (Op.STORE, Op.EXPORT) else None
     if not isinstance(place, Memory) or place.file is not DataFile.SHADER_OUTPUT:
-        return store_after(emit)
+        return repairs.store_after(emit)
     if insn.op is Op.STORE:
         return emit.keep(op=Op.EXPORT)
-    if split_access(emit):
+    if repairs.split_access(emit):
         return True
     if emit.rewriter.program.stage is not Stage.FRAGMENT or place.index or insn.type.size != 4:
         return False
@@ -171,7 +152,11 @@ def _add_index(emit: Sequence) -> bool:
         if isinstance(source, Memory) and isinstance(source.second_index, Immediate):
             index = emit(Op.MOV, _U32, source.second_index)
             return emit.keep_with(slot, attrs.evolve(source, second_index=index))
-    return bool(insn.sources) and insn.sources[0].file is DataFile.MEMORY_GLOBAL and offset_into_index(emit)
+    return (
+        bool(insn.sources)
+        and insn.sources[0].file is DataFile.MEMORY_GLOBAL
+        and repairs.offset_into_index(emit)
+    )
 
 
 def _test_guard(emit: Sequence) -> bool:
@@ -191,10 +176,14 @@ def _continue_by_jump(emit: Sequence) -> bool:
 
 
 def _load_immediate(emit: Sequence) -> bool:
-    slots = [
-        slot for slot, source in enumerate(shape_of(emit.insn).sources) if source.file is DataFile.IMMEDIATE
-    ]
-    return bool(emit.insn.guard and slots) and load_before(emit, slots[-1])
+    """An immediate may leave no room for a guard."""
+    slots = [slot for slot, source in enumerate(emit.insn.sources) if isinstance(source, Immediate)]
+    return bool(emit.insn.guard and slots) and repairs.load_before(emit, slots[-1])
+
+
+def _apply_modifier(emit: Sequence) -> bool:
+    slots = [slot for slot, source in enumerate(emit.insn.sources) if source.modifiers]
+    return bool(slots) and repairs.modify_before(emit, slots[0])
 
 
 def _move_address(emit: Sequence) -> bool:
@@ -212,11 +201,12 @@ def _move_address(emit: Sequence) -> bool:
 # By the kind of fault that each can mend.
 _LOWERINGS: dict[Kind, tuple[Callable[[Sequence], bool], ...]] = {
     "op": (_continue_by_jump,),
-    "type": (_split_wide, _multiply, split_access),
+    "type": (_split_wide, _multiply, repairs.split_access),
     "space": (_read_input, _write_output, _read_system_value),
     "stage": (_read_input, _write_output),
-    "file": (store_after, _move_address),
-    "immediate": (expand,),
+    "file": (repairs.store_after, _move_address),
+    "modifier": (_apply_modifier,),
+    "immediate": (repairs.expand,),
     "short-form": (_load_immediate,),
     "index": (_add_index,),
     "guard": (_test_guard,),
