@@ -1,4 +1,8 @@
 # The public interface, one name a line. `__init__.py` reads this list too.
+from .analysis.liveness import Liveness as Liveness
+from .analysis.liveness import dominators as dominators
+from .analysis.liveness import liveness as liveness
+from .analysis.liveness import predecessors as predecessors
 from .analysis.resources import Resource as Resource
 from .analysis.resources import Resources as Resources
 from .analysis.resources import resources as resources
@@ -19,9 +23,12 @@ from .ir import Special as Special
 from .ir import Texture as Texture
 from .passes.fold import fold as fold
 from .passes.legalize import legalize as legalize
+from .pipeline.compile import compile_program as compile_program
+from .regalloc.allocate import allocate as allocate
 from .reports.capabilities import capability_table as capability_table
 from .rules.chips import Chip as Chip
 from .rules.matrix import OpInfo as OpInfo
+from .sass.encoding import encode as encode
 from .sass.files import parse_kernel as parse_kernel
 from .sass.files import read_kernels as read_kernels
 from .sass.instruction import MachineInstruction as MachineInstruction

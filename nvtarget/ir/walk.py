@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from enum import auto
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -66,23 +66,24 @@ def replaced(
 ) -> tuple[tuple[Operand, ...], tuple[Operand, ...], Register | None]:
     """The results, sources and guard with `new(use)` for each register. Modifiers stay."""
     pending = iter(uses(insn))
+    return (
+        tuple([_replaced(operand, pending, new) for operand in insn.results]),
+        tuple([_replaced(operand, pending, new) for operand in insn.sources]),
+        insn.guard and _replaced(insn.guard, pending, new),
+    )
 
-    def operand_for(old: Any) -> Any:
-        if type(old) is Memory and registers_in(old):
-            return attrs.evolve(old, index=operand_for(old.index), second_index=operand_for(old.second_index))
-        if type(old) is not Register:
-            return old
+
+def _replaced(old: Any, pending: Iterator[Use], new: Callable[[Use], Register]) -> Any:
+    if type(old) is Register:
         use = next(pending)
         register = new(use)
         if use.register.count != old.count and not register.virtual:  # As short as it was printed.
             register = attrs.evolve(register, count=old.count)
         return register.with_modifiers(old.modifiers)
-
-    return (
-        tuple(map(operand_for, insn.results)),
-        tuple(map(operand_for, insn.sources)),
-        operand_for(insn.guard),
-    )
+    if type(old) is Memory and (old.index or old.second_index):
+        index, second_index = _replaced(old.index, pending, new), _replaced(old.second_index, pending, new)
+        return attrs.evolve(old, index=index, second_index=second_index)
+    return old
 
 
 def renamed(use: Use, names: Mapping[Register, Register]) -> Register:

@@ -1,9 +1,15 @@
 """The rule lists that the tables can have, by topic, and the facts that they can test."""
 
 from ..facts import QUESTION_FACTS
-from . import allocation, queries, scheduling, verifier
+from . import allocation, lowering, queries, scheduling, verifier
 
-_TOPICS = {"": queries, "verifier": verifier, "scheduling": scheduling, "allocation": allocation}
+_TOPICS = {
+    "": queries,
+    "verifier": verifier,
+    "scheduling": scheduling,
+    "allocation": allocation,
+    "lowering": lowering,
+}
 
 LISTS = {
     name: kind._replace(topic=topic)
