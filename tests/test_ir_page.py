@@ -7,6 +7,7 @@ from evaluator import evaluate
 from recorded import ROOT
 
 from nvtarget import check, get_target, parse_program
+from nvtarget.pipeline.compile import compile_program
 
 PAGE = (ROOT / "docs" / "ir.md").read_text()
 EXAMPLES = [
@@ -23,6 +24,13 @@ def example_with(word):
 @pytest.mark.parametrize(("program", "target"), EXAMPLES)
 def test_each_is_legal(program, target):
     assert check(program, target) == []
+
+
+@pytest.mark.parametrize(("program", "target"), [example for example in EXAMPLES if not example[0].finished])
+def test_each_compiles(program, target):
+    compiled = compile_program(program, target)
+    assert compiled.finished and check(compiled, target) == []
+    assert all(evaluate(compiled, seed) == evaluate(program, seed) for seed in range(10))
 
 
 @pytest.mark.parametrize(

@@ -76,6 +76,7 @@ def test_printing_gives_the_words_back():
         "call SUB:4 { %r6 %r7 } %r4",
         "call SUB:4 - %r6 %r4",
         "quadon u32 %b96",
+        "join ind BB:0",
         "[R-R-:B------:R-:W-:Y:S06] mad f32 $r0 $r1 $r2 $r3",
     ],
 )

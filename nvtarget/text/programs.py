@@ -13,7 +13,7 @@ import attrs
 
 from ..errors import NvtargetError
 from ..ir import Block, Edge, Instruction, Program, Register
-from ..ir.program import MAIN, MAX_INSTRUCTIONS, STAGE_LINES
+from ..ir.program import MAIN, MAX_INSTRUCTIONS
 from ..vocabulary import Op, Stage
 
 Outcome = Program | NvtargetError
@@ -56,10 +56,6 @@ class Snippet:
             return False
         first = int(self.first_number)
         return number == 0 or number == 1 < first or number == first < int(self.last_number)
-
-
-def stage_line(stage: Stage) -> str:
-    return STAGE_LINES[stage]
 
 
 def programs_of(snippets: Iterable[Snippet | NvtargetError | None]) -> Iterator[Outcome]:

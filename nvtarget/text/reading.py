@@ -14,7 +14,6 @@ from ..vocabulary import Stage
 from .instructions import instruction_from
 from .lines import other_language, split_line
 from .programs import Outcome
-from .scanner import KEPT_OF_A_LINE as KEPT_OF_A_LINE
 from .scanner import Scanner
 
 Source = str | os.PathLike[str] | IO[str] | IO[bytes]
@@ -68,10 +67,6 @@ class ProgramReader(Iterator[Program]):
     def lines_passed_over(self) -> int:
         """The lines of other text so far. Blank lines and comments do not count."""
         return self._scanner.lines_passed_over
-
-
-def programs_and_errors(source: Source, stage: Stage | None) -> Iterator[Outcome]:
-    return ProgramReader(source, stage).outcomes
 
 
 def _outcomes(source: Source, name: str, scanner: Scanner) -> Iterator[Outcome]:
