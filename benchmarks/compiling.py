@@ -12,11 +12,18 @@ from statistics import geometric_mean, mean
 from run import in_calls, report
 from workload import REAL, rows
 
-from nvtarget import NvtargetError, Stage, count_cycles, find_hazards, get_target, parse_program
-from nvtarget.pipeline.compile import compile_program
+from nvtarget import (
+    NvtargetError,
+    Stage,
+    compile_program,
+    count_cycles,
+    disassemble,
+    encode,
+    find_hazards,
+    get_target,
+    parse_program,
+)
 from nvtarget.regalloc.code import register_count
-from nvtarget.sass.encoding import encode
-from nvtarget.sass.kernel import disassemble
 
 EXAMPLE = runpy.run_path(str(Path(__file__).parents[1] / "examples" / "compiler.py"))
 

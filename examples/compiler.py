@@ -24,8 +24,6 @@ from nvtarget import (
     SystemValue,
     Texture,
 )
-from nvtarget.pipeline.compile import compile_program
-from nvtarget.sass.encoding import encode
 
 F32, U32 = DataType.F32, DataType.U32
 INPUT, OUTPUT, UNIFORM = DataFile.SHADER_INPUT, DataFile.SHADER_OUTPUT, DataFile.MEMORY_CONST
@@ -206,10 +204,10 @@ if __name__ == "__main__":
     for target in map(nvtarget.get_target, CHIPS):
         for shader in SHADERS:
             try:
-                program = compile_program(shader(), target)
+                program = nvtarget.compile_program(shader(), target)
             except nvtarget.NvtargetError as error:
                 print(f"// {shader.__name__} for {target.chip}: {error}\n")
                 continue
             print(f"// {shader.__name__} for {target.chip}\n{program}\n")
             if isinstance(target, nvtarget.TargetGM107):
-                print(f"// {len(bytes(encode(program, target)))} bytes of machine code\n")
+                print(f"// {len(bytes(nvtarget.encode(program, target)))} bytes of machine code\n")

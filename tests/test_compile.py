@@ -21,13 +21,13 @@ from nvtarget import (
     Stage,
     TargetGM107,
     check,
+    compile_program,
+    encode,
     find_hazards,
     get_target,
     legalize,
     parse_program,
 )
-from nvtarget.pipeline.compile import compile_program
-from nvtarget.sass.encoding import encode
 
 F32, WORD = DataType.F32, 0xFFFFFFFF
 FAMILIES = ["g80", "gf100", "gk104", "gm107"]
@@ -303,6 +303,12 @@ def test_the_example_shaders_compute_what_they_did(chip, shader):
         assert evaluate(result, seed, given=given, outputs=outputs) == before
         runs.add(tuple(before))
     assert len(runs) > 3
+
+
+def test_the_example_runs(capsys):
+    runpy.run_path(str(ROOT / "examples" / "compiler.py"), run_name="__main__")
+    printed = capsys.readouterr().out
+    assert (printed.count("MAIN:"), printed.count("bytes of machine code")) == (17, 3)
 
 
 def test_a_budget_is_kept():

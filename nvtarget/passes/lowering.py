@@ -13,7 +13,7 @@ import attrs
 from ..findings import Kind
 from ..ir import Immediate, Instruction, Memory, Operand, Program, Register, Special
 from ..ir.instruction import shape_of
-from ..targets.target import Target
+from ..targets.target import Target, rulebook
 from ..vocabulary import Condition, DataFile, DataType, Modifier, Op, Stage, SystemValue
 from . import repairs
 from .integers import multiply_by_halves
@@ -23,10 +23,6 @@ from .rewriting import Rewriter, Sequence
 _U32 = DataType.U32
 _WORDWISE = (Op.MOV, Op.SELP, Op.AND, Op.OR, Op.XOR, Op.NOT)
 _SUMS = (Op.ADD, Op.SUB, Op.NEG)
-# Where each component of the thread id lies in the one word that holds them all: its first bit and its width.
-_THREAD_ID_FIELDS = ((0, 16), (16, 10), (26, 6))
-_LAUNCH_VALUES = (SystemValue.NTID, SystemValue.CTAID, SystemValue.NCTAID)
-_ATTRIBUTES = (SystemValue.POSITION, SystemValue.POINT_COORD, SystemValue.VERTEX_ID, SystemValue.INSTANCE_ID)
 
 
 def lower(program: Program, target: Target) -> Program:
@@ -116,30 +112,32 @@ def _write_output(emit: Sequence) -> bool:
 
 
 def _read_system_value(emit: Sequence) -> bool:
-    special, rewriter = emit.insn.sources[0] if emit.insn.op is Op.RDSV else None, emit.rewriter
-    if not isinstance(special, Special) or not isinstance(special.value, SystemValue):
+    special = emit.insn.sources[0] if emit.insn.op is Op.RDSV else None
+    if not isinstance(special, Special) or not isinstance(value := special.value, SystemValue):
         return False
-    value, address = (
-        special.value,
-        emit.target.getSVAddress(DataFile.SHADER_INPUT, special.value, special.index),
-    )
-    if address is None:
+    file = rulebook(emit.target).ask("system_value_file", sysval=value).answer
+    address = emit.target.getSVAddress(DataFile.SHADER_INPUT, value, special.index)
+    if file is None or address is None:
         return False
-    if value in _ATTRIBUTES:
-        return emit.give(emit(Op.LOAD, _U32, Memory(DataFile.SHADER_INPUT, address)))
-    if value in _LAUNCH_VALUES:
-        half = emit(Op.LOAD, DataType.U16, Memory(DataFile.MEMORY_SHARED, address))
-        return emit.give(emit(Op.CVT, _U32, half, source_type=DataType.U16))
-    if value not in (SystemValue.TID, SystemValue.COMBINED_TID):
-        return False
-    if not rewriter.prologue:
-        emit(Op.MOV, _U32, Register(0))  # The launch leaves the thread id there.
-        rewriter.prologue.append(emit.instructions.pop())
-    packed: Operand = rewriter.prologue[0].results[0]
-    if value is SystemValue.TID:
-        first, width = _THREAD_ID_FIELDS[special.index]
-        packed = emit(Op.AND, _U32, emit(Op.SHR, _U32, packed, first) if first else packed, (1 << width) - 1)
-    return emit.give(packed)
+    if file is DataFile.GPR:
+        return emit.give(_thread_id(emit, special))
+    if file is DataFile.SHADER_INPUT:
+        return emit.give(emit(Op.LOAD, _U32, Memory(file, address)))
+    half = emit(Op.LOAD, DataType.U16, Memory(file, address))
+    return emit.give(emit(Op.CVT, _U32, half, source_type=DataType.U16))
+
+
+def _thread_id(emit: Sequence, special: Special) -> Operand:
+    """The launch leaves all three components in $r0, which is copied at the start of the program."""
+    prologue, book = emit.rewriter.prologue, rulebook(emit.target)
+    if not prologue:
+        emit(Op.MOV, _U32, Register(0))
+        prologue.append(emit.instructions.pop())
+    packed = prologue[0].results[0]
+    if special.value is not SystemValue.TID:
+        return packed
+    *below, width = (book.ask("thread_id_bits", index=n).answer for n in range(special.index + 1))
+    return emit(Op.AND, _U32, emit(Op.SHR, _U32, packed, sum(below)) if below else packed, (1 << width) - 1)
 
 
 def _add_index(emit: Sequence) -> bool:
