@@ -8,11 +8,11 @@ import sys
 from heapq import heappop, heappush
 from statistics import geometric_mean
 
+from nvtarget.scheduler.listing import Listing
 from workload import CHIP, REAL, rows
 
 from nvtarget import count_cycles, get_target, parse_program, schedule
 from nvtarget.scheduler.dependences import dependence_graph
-from nvtarget.scheduler.listing import Listing
 
 WINDOW = 400  # Leaving out distant ancestors only weakens the bound.
 

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from recorded import needs_reference, rows
+from recorded import SAMPLE, needs_reference, rows
 from snippets import GM204, recorded_kernel, short_code, snippet, with_codes
 
 from nvtarget import (
@@ -412,6 +412,15 @@ def test_an_empty_program():
 
 def errors(code, target):
     return [hazard for hazard in find_hazards(code, target) if hazard.severity == "error"]
+
+
+@pytest.mark.parametrize("row", rows("expected", SAMPLE / "machine-code"), ids=lambda row: row["name"])
+def test_samples(row):
+    kernel = recorded_kernel(row)
+    target = get_target(kernel.chip)
+    found = [[hazard.index, hazard.name] for hazard in find_hazards(kernel, target)]
+    assert found == sorted(row["hazards"] + row["warnings"])
+    assert [count_cycles(kernel, target, time) for time in (32, 200)] == [row["cycles"], row["cycles_200"]]
 
 
 @needs_reference

@@ -8,7 +8,7 @@ import pytest
 from dependence_checker import assert_same_meaning
 from hypothesis import given
 from hypothesis import strategies as st
-from recorded import ROOT, needs_reference, rows
+from recorded import ROOT, SAMPLE, needs_reference, rows
 from snippets import GM204, recorded_kernel, snippet
 
 from nvtarget import (
@@ -309,6 +309,8 @@ def test_a_hold_sets_a_step_aside():
         ("mov u32 $r1 0", "mov u32 $r2 $r3", 0, "independent"),
         ("mov u32 $r1 0", "mov u32 $r1 $r3", 0, "independent"),
         ("mov u32 $r255 0", "mov u32 $r2 $r255", 0, "independent"),
+        ("mov u32 %r255 0", "mov u32 %r2 %r255", 6, "alu"),
+        ("ld u32 %r255 l[0x0]", "mov u32 %r2 %r255", 2, "barrier-delay"),
         ("set u8 $p0 lt u32 $r0 $r1", "$p0 exit", 13, "predicate"),
         ("add u32 { $r0 $c0 } $r1 $r2", "min u32 $r3 $r0 $r5 $c0", 13, "flags-to-minmax"),
         ("add u32 { $r0 $c0 } $r1 $r2", "min u32 $r3 $r0 $r5", 6, "alu"),
@@ -367,6 +369,17 @@ def test_queries(query, answers):
 def test_bad_input(text, chip, message):
     with pytest.raises(NvtargetError, match=message):
         schedule(snippet(text), get_target(chip))
+
+
+@pytest.mark.parametrize("row", rows("expected", SAMPLE / "machine-code"), ids=lambda row: row["name"])
+@pytest.mark.parametrize("pinned", [False, True])
+def test_samples(row, pinned):
+    kernel = attrs.evolve(recorded_kernel(row), pinned=pinned)
+    target = get_target(kernel.chip)
+    fast, safe = schedule(kernel, target), schedule(kernel, target, safe=True)
+    assert_good(kernel, fast, target)
+    assert_good(kernel, safe, target)
+    assert count_cycles(fast, target) < row["cycles"] < count_cycles(safe, target)
 
 
 @needs_reference

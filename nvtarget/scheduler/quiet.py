@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from ..ir.control import LONGEST_STALL
 from .stalls import Stalls
-from .steps import Listing, Step
+from .steps import Leaving, Listing, Step
 
 _LONG_AGO = 1 << 30
 
@@ -72,7 +72,10 @@ def _forward_edges(listing: Listing) -> dict[int, list[int]]:
 
 def _required_times(steps: Sequence[Step], onward: dict[int, list[int]], pinned: bool) -> list[int]:
     """The time that must have passed at each position. With no nops, padding must begin earlier."""
-    required = [*[step.timing.quiet_time for step in steps], 0]
+    longest = max(step.timing.quiet_time for step in steps)
+    # Anything may stand at the end of a jump to an unknown place.
+    required = [longest if step.leaving is Leaving.UNKNOWN_JUMP else step.timing.quiet_time for step in steps]
+    required.append(0)
     if pinned:
         for position in reversed(range(len(steps))):
             if not steps[position].timing.starts_quiet_time:

@@ -7,20 +7,18 @@ from functools import partial
 from itertools import chain
 from typing import Any
 
-from ..ir import ControlCode, Instruction, Register
+from ..ir import ControlCode, Instruction
 from ..ir.instruction import shape_of
 from ..ir.operands import REGISTER_LETTERS
 from ..ir.shape import Shape
 from ..rules.conditions import AnyOf, Condition, OneOf, Test
 from ..rules.lists.scheduling import LISTS
-from ..rules.plans import OTHER_NUMBERS, Decision, Plan, Rule
+from ..rules.plans import Decision, Rule
 from ..rules.rulebook import CACHED, Memo, Rulebook
 from ..vocabulary import DataFile
 
 # Puts a question about one instruction to a list, with some more facts.
 Ask = Callable[..., Decision]
-# For each register file: a distance, and the numbers of the registers that need none.
-_Delays = dict[DataFile, tuple[Decision, frozenset[int]]]
 
 
 class Timing:
@@ -179,54 +177,3 @@ class TimingModel:
             return counted
         known: int = timing.ask("long_stall_distance", stall=code.stall).answer
         return max(counted, min(known, code.stall))
-
-
-def delay_plan(model: TimingModel, producer: Instruction, consumer: Instruction) -> Plan[int]:
-    """The query `result_delay` for instructions of these shapes. Their registers are yet to be compared."""
-    book, first, second = model.book, model.of(producer), model.of(consumer)
-    why = "The second instruction uses no register that the first is still working on."
-    independent = Decision(
-        0, Rule("independent", why, 0, (), frozenset(), book.rules["result_delay"][0].location)
-    )
-    # The consumer reads a result, writes one, or writes a source.
-    reads: _Delays = {}
-    overwrites: _Delays = {}
-    clobbers: _Delays = {}
-    for file in REGISTER_LETTERS:
-        read = overwrite = clobber = independent
-        if first.variable:
-            read = book.ask("barrier_delay")
-            if not first.shares_queue(second):
-                overwrite, clobber = read, independent if file is DataFile.PREDICATE else read
-        else:
-            read = Decision(read_distance(first, second, file), distance_rule(first, second, file))
-            overwrite = Decision(
-                write_distance(first, second, file), first.ask("result_delay", file=file).rule
-            )
-        for delays, decision in ((reads, read), (overwrites, overwrite), (clobbers, clobber)):
-            delays[file] = decision, book.constant_registers(file, True)
-    may_overwrite = bool(consumer.results) and any(decision.answer for decision, _ in overwrites.values())
-
-    def longest(registers: frozenset[Register], delays: _Delays, so_far: Decision) -> Decision:
-        for register in registers:
-            decision, constants = delays[register.file]
-            if decision.answer > so_far.answer and register.number not in constants:
-                so_far = decision
-        return so_far
-
-    def decide(producer: Instruction, consumer: Instruction) -> Decision:
-        written, read, found = producer.writes, consumer.reads, independent
-        if not written.isdisjoint(read):
-            found = longest(written if len(written) == 1 else written & read, reads, found)
-        if may_overwrite and not (first.variable and found.answer):
-            rewritten = consumer.writes
-            if not written.isdisjoint(rewritten):
-                found = longest(written & rewritten, overwrites, found)
-            if not producer.reads.isdisjoint(rewritten):
-                found = longest(producer.reads & rewritten, clobbers, found)
-        return found
-
-    if first.numeric or second.numeric:
-        return Plan.of(decide(producer, consumer)._replace(numeric=True))
-    outcomes = [decision for delays in (reads, overwrites) for decision, _ in delays.values()]
-    return Plan(decide, (independent, *outcomes), frozenset([OTHER_NUMBERS]))

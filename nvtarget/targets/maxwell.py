@@ -2,26 +2,26 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import lru_cache
 from typing import Any
 
 from ..errors import require
 from ..ir import Instruction
 from ..rules.plans import Plan
 from .caching import query
-from .distances import TimingModel, delay_plan
-from .target import Target, no_control_codes
+from .delays import delay_plan
+from .distances import TimingModel
+from .target import Target, no_control_codes, rulebook
+
+# Not a cached_property: touching a target's __dict__ would make every query a third slower.
+_model_of = lru_cache(64)(TimingModel)
 
 
 class TargetGM107(Target):
     """Maxwell and Pascal. The queries here are for a scheduler of your own, and come from scheduling.yaml."""
 
-    @cached_property
-    def _model(self) -> TimingModel:
-        return TimingModel(self._book)
-
     def _timing(self, list_name: str, insn: Instruction) -> Plan[Any]:
-        timing = self._model.of(require(insn, Instruction, "insn"))
+        timing = timing_model(self).of(require(insn, Instruction, "insn"))
         return Plan.of(timing.ask(list_name)._replace(numeric=timing.numeric))
 
     @query("consumer", numeric=True)
@@ -31,7 +31,7 @@ class TargetGM107(Target):
         After a producer of variable latency, this is the distance at which the wait for its barrier counts.
         """
         require(producer, Instruction, "producer")
-        return delay_plan(self._model, producer, require(consumer, Instruction, "consumer"))
+        return delay_plan(timing_model(self), producer, require(consumer, Instruction, "consumer"))
 
     @query()
     def least_stall(self, insn: Instruction) -> Plan[int]:
@@ -73,4 +73,4 @@ def with_control_codes(target: Target) -> TargetGM107:
 
 def timing_model(target: Target) -> TimingModel:
     """The scheduling table behind a target, for the scheduler. It is no part of the public interface."""
-    return with_control_codes(target)._model
+    return _model_of(rulebook(with_control_codes(target)))
