@@ -5,6 +5,7 @@ from statistics import geometric_mean
 
 import attrs
 import pytest
+from conftest import LONG_RUN
 from dependence_checker import assert_same_meaning
 from hypothesis import given
 from hypothesis import strategies as st
@@ -21,19 +22,21 @@ from nvtarget import (
     parse_program,
     schedule,
 )
+from nvtarget.scheduler.adapters import listing_of
 from nvtarget.scheduler.dependences import dependence_graph
 from nvtarget.scheduler.from_ir import ProgramListing
 from nvtarget.scheduler.ordering import list_schedule
 
 SLOW = ROOT / "tests" / "cases" / "slow.yaml"
+# A long run takes every recorded program and kernel.
+STRIDE = 1 if LONG_RUN else 5
 
 
 def assert_good(code, scheduled, target):
     assert find_hazards(scheduled, target) == []
     assert_same_meaning(code, scheduled)
-    for insn in scheduled.instructions:
-        is_long = insn.control.stall == 0 if insn.control.yields else insn.control.stall >= 12
-        assert not is_long or (re.match(r"NOP|BRA", str(insn)) and insn.control.bits == 0x7E0)
+    for code in listing_of(scheduled, target).codes:  # A kernel's final padding keeps the codes that it had.
+        assert code.stall > 0 if code.yields else code.stall < 12
 
 
 def filled(draw, form, holes):
@@ -385,7 +388,7 @@ def test_samples(row, pinned):
 @needs_reference
 def test_real_programs():
     ratios = []
-    for row in rows("programs-maxwell"):
+    for row in rows("programs-maxwell")[::STRIDE]:
         program = parse_program(row["final"])
         scheduled = schedule(program, GM204)
         assert_good(program, scheduled, GM204)
@@ -397,7 +400,7 @@ def test_real_programs():
 @needs_reference
 def test_real_kernels():
     ratios = []
-    for row in rows("sass-kernels"):
+    for row in rows("sass-kernels")[::STRIDE]:
         kernel = recorded_kernel(row)
         target = get_target(kernel.chip)
         scheduled = schedule(kernel, target)

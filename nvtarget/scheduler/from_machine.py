@@ -87,6 +87,7 @@ class KernelListing(Listing):
     """The NOPs at the end, and the branch to itself among them, are never run and are no steps."""
 
     noun = "kernel"
+    remedy = "schedule it first, or disassemble it with `nvdisasm -hex`, which shows them"
 
     def __init__(self, kernel: Kernel, target: Target, without_padding: bool) -> None:
         self.model, self._kernel = timing_model(target), kernel
@@ -226,7 +227,6 @@ class KernelListing(Listing):
             runs.append(run)
         blocks: dict[int, list[MachineInstruction]] = {origin: [] for origin in range(self._end)}
         blocks |= zip(self._origins, runs, strict=True)
-        unscheduled = ControlCode.from_bits(self.model.unscheduled_code)
         for origin, insn in enumerate(kernel.instructions[self._end :], self._end):
-            blocks[origin] = [attrs.evolve(insn, control=insn.control or unscheduled, flags=0)]
+            blocks[origin] = [attrs.evolve(insn, control=insn.control or ControlCode(), flags=0)]
         return kernel.rearranged(blocks)

@@ -90,7 +90,7 @@ class HazardReport:
     def early_wait(self, setter: int, waiter: int, barrier: int, found: int) -> None:
         needed = self._listing.model.barrier_delay
         text = (
-            f"{self._op(waiter)} waits for barrier {barrier} {_cycles(found)} after {self._name(setter)} "
+            f"{self._op(waiter)} waits for barrier {barrier} only {_cycles(found)} after {self._name(setter)} "
             f"sets it, and needs {needed}"
         )
         mend = self._longer({}, setter, needed - found)

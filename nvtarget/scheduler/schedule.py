@@ -49,9 +49,8 @@ def schedule(program: Code, target: Target, reorder: bool = True, safe: bool = F
     reorder = not require(safe, bool, "safe") and reorder
     listing = listing_of(program, target, without_padding=reorder)
     listing.require_schedulable()
-    scheduled: Code = listing.rebuilt(
-        _placed(listing, _best_plan(listing, reorder, safe)) if listing.steps else []
-    )
+    placed = _placed(listing, _best_plan(listing, reorder, safe)) if listing.steps else []
+    scheduled: Code = listing.rebuilt(placed)
     return scheduled
 
 
@@ -76,7 +75,7 @@ def _plan(listing: Listing, graph: Graph, order: Sequence[int], safe: bool) -> _
     else:
         barriers = assign_barriers(graph, order, positions)
         add_waits(listing, steps, barriers)
-    stalls = assign_stalls(listing, graph, order, positions, barriers, LONGEST_STALL if safe else 0)
+    stalls = assign_stalls(listing, graph, order, positions, barriers, safe)
     nops = pad_quiet_times(listing, steps, stalls)
     return _Plan(order, steps, barriers, stalls.after, nops)
 

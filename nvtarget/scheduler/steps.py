@@ -78,8 +78,9 @@ class Placed(NamedTuple):
 
 
 class Listing(ABC):
-    # What the code is called in a message.
+    # What the code is called in a message, and how to come by control codes for it.
     noun: str
+    remedy = "schedule it first"
     model: TimingModel
     instructions: Sequence[Any]
     steps: Sequence[Step]
@@ -144,7 +145,7 @@ class Listing(ABC):
     @cached_property
     def codes(self) -> list[ControlCode]:
         if not self._has_codes():
-            message = f"the {self.noun} has no control codes: schedule it first"
+            message = f"the {self.noun} has no control codes: {self.remedy}"
             raise NvtargetError(message, self.instructions[0].location)
         return [insn.control for insn in self.instructions]
 
