@@ -2,6 +2,7 @@
 
 import re
 from statistics import geometric_mean
+from xml.etree import ElementTree
 
 import attrs
 import pytest
@@ -22,6 +23,7 @@ from nvtarget import (
     parse_program,
     schedule,
 )
+from nvtarget.reports.timeline import Timeline, timeline_svg
 from nvtarget.scheduler.adapters import listing_of
 from nvtarget.scheduler.dependences import dependence_graph
 from nvtarget.scheduler.from_ir import ProgramListing
@@ -411,3 +413,18 @@ def test_real_kernels():
             ratios.append((cycles[0] / row["cycles"], cycles[1] / row["cycles_200"]))
     quick, slow = map(geometric_mean, zip(*ratios, strict=True))
     assert quick <= 0.92 and slow <= 0.97
+
+
+def test_the_timeline_shows_origins_blocks_and_reasons():
+    kernel = snippet(
+        "IADD R3, R3, R3; FADD R4, R3, R3; LDG R0, [R1]; @P0 BRA L1; FADD R2, R0, R4; L1; AST a[0x4], R2"
+    )
+    line = Timeline.of("after", schedule(kernel, GM204), GM204)
+    assert [(row.origin, row.issue.cycle, row.issue.starts_block) for row in line.rows] == [
+        *[("1", 0, True), ("3", 0, False), ("2", 6, False), ("4", 6, False)],
+        *[("5", 32, True), ("6", 38, True)],
+    ]
+    picture = ElementTree.fromstring(timeline_svg([(line, line)]))
+    labels = [shape.text for shape in picture]
+    assert {"cycle", "30", "R3 of the IADD at 1", "barrier 0, the result of the LDG at 3"} <= set(labels)
+    assert sum("stroke-dasharray" in shape.attrib for shape in picture) == 4

@@ -49,8 +49,8 @@ class Timeline(NamedTuple):
         if issue.cause is None:
             return ""
         cause = self.rows[issue.cause]
-        if by_origin and cause.origin:
-            return f"{issue.reason} of the {cause.op} at {cause.origin}"
+        if by_origin:
+            return f"{issue.reason} of the {cause.op}" + (f" at {cause.origin}" if cause.origin else "")
         return f"{issue.reason} of #{issue.cause} {cause.op}"
 
 
@@ -76,6 +76,7 @@ def timeline_data(line: Timeline) -> list[dict[str, Any]]:
 _ROW, _CHARACTER, _MARGIN = 16, 6.7, 16
 _USUAL_CHART, _WIDEST_CHART, _NARROWEST_CYCLE, _CLOSEST_TICKS = 360, 4000, 2, 40
 _COLOURS = {"issue": "#1f2937", "stall": "#f2b134", "barrier": "#4f8fdb"}
+_CAPTION = "A row begins with its line or address in the input. Dashes separate blocks."
 _GREY = 'fill="#6b7280"'
 
 
@@ -85,9 +86,7 @@ def timeline_svg(pairs: Sequence[tuple[Timeline, Timeline]]) -> str:
     for place, (name, colour) in enumerate(_COLOURS.items()):
         x = _MARGIN + 90 * place
         shapes += [_box(x, _MARGIN, 11, colour), _label(x + 16, _MARGIN, name)]
-    shapes.append(
-        _label(_MARGIN + 90 * len(_COLOURS), _MARGIN, "Each row begins with its place in the input.", _GREY)
-    )
+    shapes.append(_label(_MARGIN + 90 * len(_COLOURS), _MARGIN, _CAPTION, _GREY))
     for pair in pairs:
         cycles = max(1, *[line.cycles for line in pair])
         scale = min(max(_USUAL_CHART / cycles, _NARROWEST_CYCLE), _WIDEST_CHART / cycles)

@@ -109,34 +109,35 @@ class Issue(NamedTuple):
     starts_block: bool
 
 
-def timeline(listing: Listing, memory: int | None = None) -> list[Issue]:
+def timeline(listing: Listing) -> list[Issue]:
     """When each instruction issues in the cycle count, and why no sooner."""
-    stalls, (_, blocked) = _run_listing(listing, memory)
+    stalls, (_, blocked) = _run_listing(listing, None)
     steps, graph = listing.steps, dependence_graph(listing.steps, ())
     issues: list[Issue] = []
+
+    def why_stalled(position: int) -> tuple[str, int]:
+        previous = position - 1
+        ready = issues[previous].cycle + steps[previous].timing.least_stall
+        reason = (
+            "the least stall" if steps[previous].timing.least_stall >= stalls[previous] else "the stall count"
+        )
+        cause = previous
+        # The first of a pair is held up by what the second needs, too.
+        for user in range(position, min(position + (1 if stalls[position] else 2), len(steps))):
+            for earlier, cycles, kind in graph.predecessors[user]:
+                if kind is DISTANCE and earlier < position and issues[earlier].cycle + cycles > ready:
+                    shared = {*steps[user].reads, *steps[user].writes}.intersection(steps[earlier].writes)
+                    ready, cause = issues[earlier].cycle + cycles, earlier
+                    reason = " and ".join(map(listing.register_name, sorted(shared)))
+        return reason, cause
+
     for position, insn in enumerate(listing.instructions):
-        last, stall = (issues[-1].cycle, stalls[position - 1]) if position else (0, 0)
-        cycle, reason, cause = last + stall, "", None
+        stall = stalls[position - 1] if position else 0
+        cycle = unblocked = issues[-1].cycle + stall if position else 0
+        reason, cause = why_stalled(position) if stall > 1 else ("", None)
         if release := blocked.get(position):
             cycle, cause = release.cycle, release.position
             reason = f"barrier {release.barrier}, the {'result' if release.is_result else 'sources'}"
-        elif stall > 1:
-            ready, reason, cause = (
-                last + steps[position - 1].timing.least_stall,
-                "the least stall",
-                position - 1,
-            )
-            for earlier, cycles, kind in graph.predecessors[position]:
-                if kind is DISTANCE and issues[earlier].cycle + cycles > ready:
-                    shared = {*steps[position].reads, *steps[position].writes}.intersection(
-                        steps[earlier].writes
-                    )
-                    ready, cause = issues[earlier].cycle + cycles, earlier
-                    reason = " and ".join(map(listing.register_name, sorted(shared)))
-            if ready <= last + 1:
-                reason = "the stall count"
-        waited = cycle - last - stall
-        issues.append(
-            Issue(insn, cycle, max(stall - 1, 0), waited, reason, cause, position in listing.block_starts)
-        )
+        starts_block = position in listing.block_starts
+        issues.append(Issue(insn, cycle, max(stall - 1, 0), cycle - unblocked, reason, cause, starts_block))
     return issues

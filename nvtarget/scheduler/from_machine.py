@@ -207,8 +207,9 @@ class KernelListing(Listing):
 
     def place(self, position: int) -> str:
         insn = self.instructions[position]
-        is_in_text = insn.location and not isinstance(insn.location, Address)
-        return super().place(position) if is_in_text else f"{insn.address:#06x}"
+        if isinstance(insn.location, Address):
+            return f"{insn.location.line:#06x}"
+        return super().place(position) if insn.location else f"{insn.address:#06x}"
 
     def rebuilt(self, schedule: Sequence[Placed]) -> Kernel:
         kernel, nop = self._kernel, assemble("NOP")[0]

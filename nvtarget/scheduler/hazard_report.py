@@ -90,8 +90,8 @@ class HazardReport:
     def early_wait(self, setter: int, waiter: int, barrier: int, found: int) -> None:
         needed = self._listing.model.barrier_delay
         text = (
-            f"{self._op(waiter)} waits for barrier {barrier} only {_cycles(found)} after {self._name(setter)} "
-            f"sets it, and needs {needed}"
+            f"{self._op(waiter)} waits for barrier {barrier} only {_cycles(found)} "
+            f"after {self._name(setter)} sets it, and needs {needed}"
         )
         mend = self._longer({}, setter, needed - found)
         self._add(
