@@ -171,6 +171,7 @@ CASES = [
     (f"{{}}: {M_MOV}; s5: MEMBAR.CTA", "s1", "w0", "barrier"),
     ("s5 {}: MEMBAR.CTA", "w0", "w6", "barrier"),
     ("s6 n: FADD {}, R0.reuse, R1; s1: FMUL R3, R0, R4", "R2", "R0", "reuse"),
+    ("s6 n: FMUL R0, R1, R0.reuse; s1: DADD R2, R4, {}", "R6", "R0", "reuse"),
     ("s1 n: FADD R2, R0.reuse, R1; s6: MOV R0, R5; s1: FMUL R3, {}", "R4, R0", "R0, R4", "reuse"),
     # Only graphics code has outputs and derivatives.
     (f"s1: {{}}; s2 w0: {M_LOAD}; s15: EXIT", M_SET, "AST a[0x0], RZ", "leave"),
@@ -209,6 +210,7 @@ CLEAN = [
     "s1: mov u32 $r255 $r1; s1: set u8 $p7 lt u32 $r255 $r1; s1: $p7 mov u32 $r0 $r255",
     f"s1: {SET}; s15 n: nop; s1: $p0 {MOV}",
     f"s1: {SET}; s15 n w0: {TEX}; s1: $p0 mov u32 $r4 0",
+    f"s1: {M_LOAD}; s2 w0: ATOM.ADD RZ, [R1], R1; b0: {M_USE}",
     f"s1 w0: {M_LOAD}; s3: DEPBAR {{0}}; s1: {M_USE}",
     "s6: FADD R0, R0.reuse, R1; s1: FMUL R3, R0, R4",
     # A return goes back to its own call only.

@@ -225,6 +225,18 @@ def test_dual_issue_but_not_into_a_texture_or_a_branch_target():
     assert stalls == ["-:S00]", "Y:S01]", "Y:S01]"]
 
 
+@pytest.mark.parametrize("write", ["mov u32 $r0 0", "ld u32 $r0 l[0x0]"])
+@pytest.mark.parametrize(("first", "between"), [("$p0", "set u8 $p0 lt f64 $r4d $r6d"), ("ne $p0", "nop")])
+def test_opposite_guards_are_trusted_only_while_they_are_opposite(write, first, between):
+    def cycles(guard, middle):
+        program = snippet(f"{guard} {write}; {middle}; not $p0 mov u32 $r1 $r0")
+        scheduled = schedule(program, GM204, reorder=False)
+        assert find_hazards(scheduled, GM204) == []
+        return count_cycles(scheduled, GM204)
+
+    assert cycles("$p0", "nop") == 3 < cycles(first, between)
+
+
 def test_a_queue_needs_no_wait_to_overwrite():
     assert [codes(f"ld u32 $r0 l[0x0]; ld u32 $r0 {file}[0x0]")[1][2] for file in "ls"] == ["-", "0"]
 

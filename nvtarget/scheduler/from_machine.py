@@ -24,7 +24,7 @@ from .steps import Leaving, Listing, Placed, Step, file_of, number_of, register_
 
 # Looking up an enum member is slow.
 _NEXT, _PUSH, _CALL_OUT, _PREDICATE = Flow.NEXT, Flow.PUSH, Leaving.CALL_OUT, DataFile.PREDICATE
-_SLOT_IDS = {None: None, **{number: register_id(number, DataFile.GPR) for number in range(256)}}
+_SLOT_IDS: dict[int | None, int | None] = {n: register_id(n, DataFile.GPR) for n in range(256)}
 _PHASE_BITS = 0b11
 
 
@@ -76,7 +76,7 @@ def _slots(numbers: tuple[int | None, ...], use: str) -> tuple[int | None, ...]:
     a, b, c = numbers
     if use == "packed":
         b, c = c, None
-    return _SLOT_IDS[a], _SLOT_IDS[b], _SLOT_IDS[c]
+    return _SLOT_IDS.get(a), _SLOT_IDS.get(b), _SLOT_IDS.get(c)
 
 
 def _is_padding(insn: Decoded) -> bool:
