@@ -26,6 +26,7 @@
 #   :or_true                   PT if there is none
 #   :at :upper                 a register as an address; the upper half of a run
 #   :index :vertex :offset     a part of an address
+#   :wrapped_N                 an offset less 2^N: the upper half of a field that nvdisasm reads with a sign
 # A last ^0x... sets bits that Mesa sets and nvdisasm does not show.
 
 forms:
@@ -74,6 +75,7 @@ forms:
     - FFMA32I.{denormals}.{rounding}.{sat} d, a:product, b:unsigned, c
     else: IMAD.{signs}.{high}.{sat}.{x} d, a:product, b:unsigned, c
   xmad: XMAD.{signed_halves}.{psl}.{addend}.{mrg}.{x} d, a.{half_a}, b.{half_b}, c
+  madsp: IMADSP.{parts} d, a, b, c
   shladd: ISCADD d, a, c, b
   min max:
     f64: DMNMX d, a, b, {least}
@@ -88,9 +90,11 @@ forms:
   set set_and set_or set_xor:
     d:pred from:f64: DSETP.{comparison}.{logic} p, p2, a, b, c:or_true
     d:pred from:f32: FSETP.{comparison}.{ftz}.{logic} p, p2, a, b, c:or_true
+    d:pred from:f16: HSETP2.{comparison}.{ftz}.{logic} p, PT, a.H0_H0, b.H0_H0, c:or_true
     d:pred: ISETP.{integer_comparison}.{unsigned_source}.{x}.{logic} p, p2, a, b, c:or_true
     from:f64: DSET.{as_float}.{comparison}.{logic} d, a, b, c:or_true
     from:f32: FSET.{as_float}.{comparison}.{ftz}.{logic} d, a, b, c:or_true
+    from:f16: HSET2.{as_float}.{comparison}.{ftz}.{logic} d, a.H0_H0, b.H0_H0, c:or_true
     else: ISET.{as_float}.{integer_comparison}.{unsigned_source}.{x}.{logic} d, a, b, c:or_true
   slct:
     float c:neg: FCMP.{mirrored}.{ftz} d, a, b, c:unsigned
@@ -119,6 +123,14 @@ forms:
   bfind: FLO.{unsigned}.{shift_amount} d, a
   popcnt: POPC d, a
 
+  # Video, on whole words
+  vadd: VADD.{unsigned_result}.{source}.{source}.{sat} d, a, b, RZ
+  vmin vmax: VMNMX.{unsigned_result}.{source}.{source}.{greater}.{sat} d, a, b, RZ
+  vsad: VABSDIFF.{source}.{source}.{sat}.ACC d, a, b, c
+  vset: VSET.{integer_comparison}.{source}.{source} d, a, b, RZ
+  vshl: VSHL.{unsigned_result}.{source}.U32.{sat} d, a, b, RZ
+  vshr: VSHR.{unsigned_result}.{source}.U32.{sat} d, a, b, RZ
+
   # Across lanes and threads
   shfl: SHFL.{shuffle} p, d, a, b, c
   vote:
@@ -134,7 +146,7 @@ forms:
 
   # Memory
   ld:
-    a:const: LDC.{size}.{bank_mode} d, a
+    a:const: ["LDC.{size}.{bank_mode} d, a", "LDC.{size}.{bank_mode} d, a:wrapped_16"]
     a:shared: LDS.{size} d, a
     a:local: LDL.{local_cache}.{size} d, a
     else: LD.{e}.{load_cache}.{size} d, a
@@ -144,8 +156,10 @@ forms:
     else: ST.{e}.{store_cache}.{size} a, b
   atom:
     a:shared cas: ATOMS.CAS.{cas_size} d, a, b, b:upper
+    a:shared float: ATOMS.EXCH.{bits} d, a, b
     a:shared: ATOMS.{atomic}.{atomic_type} d, a, b
     cas: ATOM.{e}.CAS.{cas_size} d, a, b, b:upper
+    exch f64: ATOM.{e}.EXCH.U64 d, a, b
     exch|d:gpr: ATOM.{e}.{atomic}.{atomic_type} d, a, b
     else: RED.{e}.{atomic}.{atomic_type} a, b
   cctl:
@@ -157,7 +171,7 @@ forms:
   # Attributes and geometry
   vfetch: ["ALD.{output}.{patch}.{result_size} d, a, a:vertex", "ALD.{output}.PHYS.{result_size} d, a, a:vertex"]
   export: ["AST.{patch}.{attribute_size} a, b, a:vertex", "AST.PHYS.{attribute_size} a, b, a:vertex"]
-  afetch: AL2P.{output}.{result_size} d, a:index, a:offset
+  afetch: ["AL2P.{output}.{result_size} d, a:index, a:offset", "AL2P.{output}.{result_size} d, a:index, a:offset:wrapped_11"]
   pfetch: ISBERD d, a:at
   linterp pinterp:
   - IPA.{interpolation}.{sample}.{sat} d, a, {multiplier_and_offset}, PT
@@ -247,6 +261,9 @@ spellings:
   psl: {psl: PSL}
   mrg: {mrg: MRG}
   addend: {clo: CLO, chi: CHI, csfu: CSFU, cbcc: CBCC}
+  parts: {subop:4: U16H0.U24.U32, subop:2080: U32.U16H0.U16H0, subop:2116: U16H0.U16H0.U16H0, else: U32.U24.U32}
+  unsigned_result: {^signed: UD}
+  greater: {op:vmax: MX}
   least: {op:min: PT, else: "!PT"}
   wide_part: {subop:1: XLO, subop:2: XMED, subop:3: XHI}
   function: {op:rcp 64h: RCP64H, op:rsq 64h: RSQ64H, op:rcp: RCP, op:rsq: RSQ, op:sqrt: SQRT, op:lg2: LG2, op:ex2: EX2,
@@ -262,7 +279,7 @@ spellings:
              ltu: GTU, equ: EQU, leu: GEU, gtu: LTU, neu: NEU, geu: LEU, else: T}
   integer_comparison: {never: F, lt|ltu: LT, eq|equ: EQ, le|leu: LE, gt|gtu: GT, ne|neu: NE, ge|geu: GE, else: T}
   integer_mirrored: {never: F, lt|ltu: GT, eq|equ: EQ, le|leu: GE, gt|gtu: LT, ne|neu: NE, ge|geu: LE, else: T}
-  as_float: {f32: BF}
+  as_float: {f32: BF, f16 from:f16: BF}
   logic: {op:or|op:set_or: OR, op:xor|op:set_xor: XOR, else: AND}
 
   wrap: {bit:0: W}
@@ -287,6 +304,7 @@ spellings:
   atomic: {min: MIN, max: MAX, inc: INC, dec: DEC, and: AND, or: OR, xor: XOR, cas: CAS, exch: EXCH, else: ADD}
   atomic_type: {s32: S32, u64: U64, s64: S64, f32: F32.FTZ.RN, f64: F64.RN}
   unshown_type: {s32: ^0x1000000000, u64: ^0x2000000000, f32: ^0x3000000000, s64: ^0x5000000000}
+  bits: {size:8: U64}
   cas_size: {size:8: 64}
 
   output: {a:output: O}

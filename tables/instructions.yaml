@@ -52,6 +52,12 @@ verify_op:
     op: surface_addressing
     then: refuse
     why: From Maxwell on a surface op works out its own address.
+  - rule: no-such-word
+    chip: [Maxwell, Pascal]
+    finished: yes
+    op: [VAVG, VSEL, TEXCSAA]
+    then: refuse
+    why: Maxwell's instruction set has nothing that does this.
   - {rule: tesla-only, chip: {not: Tesla},          finished: yes, op: TEXPREP, then: refuse, why: Only Tesla has texprep.}
   - {rule: fermi-only, chip: {not: [Tesla, Fermi]}, finished: yes, op: SULEA,   then: refuse, why: Only Fermi has sulea.}
 
@@ -77,7 +83,7 @@ verify_op:
   - rule: not-emitted
     chip: [Maxwell, Pascal]
     finished: yes
-    op: [LOP3_LUT, SHF, MADSP, BRKPT, TEXCSAA, video, VSHL]
+    op: [LOP3_LUT, SHF, MADSP, BRKPT, video, VSHL]
     then: warn
-    why: The chip may have this instruction, but Mesa cannot emit it.
+    why: The chip has this instruction, but Mesa cannot emit it.
   - {rule: has-instruction, then: allow, why: No rule takes this op away from the chip.}

@@ -24,6 +24,10 @@ groups:
   interpolation: [LINTERP, PINTERP]
   textures: [TEX, TXB, TXL, TXF, TXQ, TXD, TXG, TXLQ, TEXCSAA, TEXPREP]
   surfaces: [SULDB, SULDP, SUSTB, SUSTP, SUREDB, SUREDP, SULEA]
+  many_letters: [rgb_, rg_a, r_ba, _gba, rgba]
+  video: [VADD, VMIN, VMAX, VSAD, VSET, VSHL, VSHR]
+  atomics: [ATOM, SUREDB, SUREDP]
+  pushes: [JOINAT, PREBREAK, PRECONT, PRERET]
   places: [address, destination, updated]
 
 terms:
@@ -51,6 +55,83 @@ terms:
     - {here_second_index: {half: yes}}
   gives_old_value: [{result_count: 1..}, {subop: [cas, exch]}]
   flagged: [{predicated: yes}, {join: yes}, {exit: yes}]
+  untyped: [{dtype: NONE}, {stype: NONE}]
+  changes_kind:
+    - {dtype: F16, stype: {not: F16}}
+    - {dtype: F32, stype: {not: F32}}
+    - {dtype: F64, stype: {not: F64}}
+    - {dtype: {not: float}, stype: float}
+  # From here on, Maxwell's forms: see encoding.yaml.
+  sets_carry:
+    - {op: [conversions, sums, MIN, MAX, sets, bitwise, NOT, LOP3_LUT, SHL, SHR, SHF, SHLADD, XMAD, MADSP, INSBF, EXTBF, BFIND,
+            QUADOP, video],
+       dst0: {file: {not: pred}}, src0: {file: {not: pred}}}
+  takes_carry:
+    - {op: [ADD, SUB, MAD, FMA], dtype: {not: float}}
+    - {op: [bitwise, LOP3_LUT, SHL, SHR, SHF, XMAD], dst0: {file: {not: pred}}}
+    - {op: sets, stype: {not: float}}
+    - {op: [MIN, MAX], dtype: {not: float}, subop_number: 1..}
+  double_atom: [{op: ATOM, dtype: F64, subop: [cas, exch]}, {op: ATOM, dtype: F64, src0: {file: global}, subop_number: 0}]
+  patch_access: {op: [VFETCH, EXPORT], subop: patch}
+  counts_words: [{op: CCTL}, {op: ATOM, here: {file: shared}}, {op: {not: LOAD}, here: {file: const}}]
+  past_field:
+    - {here: {file: global, offset: ..-0x80000001}}
+    - {here: {file: [input, output], offset: ..-1}, op: {not: AFETCH}}
+    - {here: {file: [input, output], offset: ..-0x401}}
+    - {here: {file: const, offset: {not: -0x8000..0xffff}}}
+  odd_scalar_word:
+    - {subop: [ind, ndv]}
+    - {subop: aoffi, op: [TEX, TXL]}
+    - {subop: aoffi, op: TXF, texture_target: {not: [2D, RECT]}}
+  odd_half_form: [{any_src: {file: [imm, memory]}}, {dst1: {file: all}}, {sets_flags: yes}, {rounding: {not: none}}, {dtype: F32}]
+  odd_video_form: [{stype: {not: int32}}, {dtype: {not: int32}}, {any_src: {file: {not: gpr}}}, {dst0: {file: {not: gpr}}}]
+  surplus_result:
+    - {op: [BAR, CCTL, QUADON], dst0: {file: all}}
+    - {op: [LOAD, PIXLD, surfaces], dst1: {file: all}}
+    - {op: [sets, bitwise], dst0: {file: {not: pred}}, dst1: {file: pred}}
+    - {op: VOTE, dst0: {file: pred}, dst1: {file: pred}}
+    - {op: VOTE, dst0: {file: gpr}, dst1: {file: gpr}}
+    - {dst0: {file: flags}, dst1: {file: all}}
+    - {dst1: {file: flags}, result_count: 2..}
+  surplus_source:
+    - {op: [BRA, pushes, QUADPOP], source_count: 1..}
+    - {op: [PFETCH, TXQ], src1: {constant: no}}
+    - {op: TXLQ, subop: {not: ind}, source_count: 2..}
+    - {op: [SULDB, SULDP, VADD, VMIN, VMAX, VSET, VSHL, VSHR], source_count: 3..}
+    - {op: BAR, subop: {not: red}, source_count: 3..}
+    - {op: surfaces, source_count: 4..}
+  no_handle: [{op: SULDP, source_count: ..1}, {op: [SUREDB, SUREDP], source_count: ..2}]
+  unknown_subop:
+    - {op: conversions, stype: [F32, F64], subop_number: 1..}
+    - {op: [conversions], stype: F16, subop_number: 2..}
+    - {op: video, subop_number: 1..}
+    - {op: MADSP, subop_number: {not: [0, 4, 0x820, 0x844]}}
+    - {op: VOTE, subop_number: 3..}
+    - {op: [conversions, MIN, MAX, SHFL], subop_number: 4..}
+    - {op: BAR, subop_number: 5..}
+    - {op: BAR, subop: red, subop_number: ..1}
+    - {op: PIXLD, subop_number: 6..}
+    - {op: PERMT, subop_number: 7..}
+    - {op: atomics, subop_number: 10..}
+    - {op: CCTL, subop_number: {not: 5..6}}
+    - {op: TEXBAR, subop_number: 64..}
+    - {op: [LOP3_LUT, QUADOP], subop_number: 256..}
+    - {op: XMAD, subop: cbcc, any_src: {file: const}}
+    - {op: XMAD, subop: [psl, mrg], src2: {file: const}}
+    - {op: XMAD, subop: h1_src1, src1: {file: imm, zero: no}}
+  scalar_form:
+    - {op: TXG, subop: {not: ptp}, texture_target: [2D, RECT, 2D_SHADOW, RECT_SHADOW]}
+    - {op: [TEX, TXL], texture_target: [2D, RECT, 2D_SHADOW, RECT_SHADOW]}
+    - {op: [TEX, TXL], subop: {not: lz}, texture_target: CUBE}
+    - {op: TEX, texture_target: [2D_ARRAY, 3D]}
+    - {op: [TEX, TXL], subop: lz, texture_target: [1D, 2D_ARRAY, 2D_ARRAY_SHADOW, 3D]}
+    - {op: TXF, texture_target: [1D, BUFFER, 2D, RECT]}
+    - {op: TXF, subop: lz, texture_target: [2D_MS, 2D_ARRAY, 3D]}
+  odd_scalar_results:
+    - {mask: many_letters, result_count: 1}
+    - {mask: many_letters, dst1: {constant: yes}}
+    - {mask: {not: many_letters}, dst1: {constant: no}}
+    - {mask: ____}
   wide_or_indexed: [{dtype: wide}, {src0: {indirect: yes}}]
 
 # --- The queries ---------------------------------------------------------------------------------------
@@ -240,6 +321,59 @@ verify_type:
     is: either_int64
     then: refuse
     why: A conversion between integers has at most 32 bits on each side.
+  - rule: no-type
+    chip: [Maxwell, Pascal]
+    finished: yes
+    op: arithmetic
+    is: untyped
+    then: refuse
+    why: The types pick the machine instruction, so there must be some.
+  - rule: float-to-byte
+    chip: [Maxwell, Pascal]
+    finished: yes
+    op: conversions
+    dtype: [U8, S8]
+    stype: float
+    is: {not: has_predicate}
+    then: refuse
+    why: A float converts to an integer of 16 bits or more.
+  - rule: converting-sum
+    chip: [Maxwell, Pascal]
+    finished: yes
+    op: [sums, MIN, MAX]
+    is: changes_kind
+    then: refuse
+    why: Only a conversion or a comparison has a float on one side and another type on the other.
+  - rule: half-form
+    chip: [Maxwell, Pascal]
+    finished: yes
+    op: [sums, sets]
+    stype: F16
+    is: odd_half_form
+    then: refuse
+    why: Arithmetic on halves is encoded only on registers, with one result, no carry and no rounding.
+  - rule: half-choice
+    chip: [Maxwell, Pascal]
+    finished: yes
+    op: [MIN, MAX, SLCT]
+    stype: F16
+    then: refuse
+    why: No instruction picks between halves.
+  - rule: video-form
+    chip: [Maxwell, Pascal]
+    finished: yes
+    op: video
+    is: odd_video_form
+    then: refuse
+    why: The video ops are encoded only on whole integers in registers.
+  - rule: atomic-type
+    chip: [Maxwell, Pascal]
+    finished: yes
+    op: atomics
+    dtype: {not: [int32, int64, F32]}
+    is: {not: double_atom}
+    then: refuse
+    why: An atomic works on integers of 32 or 64 bits, or on floats.
   - {rule: conversion, op: conversions, then: allow, why: A conversion with a float on one side can have 64 bits.}
   - {rule: funnel-shift, chip: 0xea.., is: funnel, then: allow, why: Funnel shifts came with GK20A.}
   - rule: wide-integer
@@ -285,6 +419,13 @@ verify_type:
     then: refuse
     why: Mesa emits only 16-bit integer multiplies for Tesla, and builds a wider one from those.
   - {rule: no-b96, finished: yes, op: [LOAD, STORE], dtype: B96, then: refuse, why: Only attributes move 96 bits at once.}
+  - rule: access-size
+    chip: [Maxwell, Pascal]
+    finished: yes
+    op: [LOAD, STORE, SULDB, SUSTB]
+    dtype: [NONE, B96]
+    then: refuse
+    why: The type gives the size of the access, which is 8, 16, 32, 64 or 128 bits.
   - rule: narrow-space
     chip: Tesla
     finished: yes
@@ -391,6 +532,45 @@ verify_signature:
     texture: none
     then: refuse
     why: This op needs a target and slots, such as 2D $r0 $s0.
+  - rule: no-carry-out
+    chip: [Maxwell, Pascal]
+    finished: yes
+    sets_flags: yes
+    is: {not: sets_carry}
+    then: refuse
+    why: This op has no bit that makes it write the flags.
+  - rule: no-carry-in
+    chip: [Maxwell, Pascal]
+    finished: yes
+    reads_flags: yes
+    is: {not: takes_carry}
+    then: refuse
+    why: This op has no bit that makes it read the flags.
+  - rule: surplus-result
+    chip: [Maxwell, Pascal]
+    finished: yes
+    is: surplus_result
+    then: refuse
+    why: The machine instruction has no field for one of these results.
+  - rule: surplus-source
+    chip: [Maxwell, Pascal]
+    finished: yes
+    is: surplus_source
+    then: refuse
+    why: The machine instruction has no field for one of these sources.
+  - rule: surface-handle
+    chip: [Maxwell, Pascal]
+    finished: yes
+    is: no_handle
+    then: refuse
+    why: A surface is named by the last source.
+  - rule: indirect-flow
+    chip: [Maxwell, Pascal]
+    finished: yes
+    op: [BRA, CALL, pushes]
+    has_target: no
+    then: refuse
+    why: nvtarget encodes only jumps and calls that name their target.
   - {rule: well-formed, then: allow, why: The operands fit the signature.}
 
 verify_file:
@@ -472,6 +652,35 @@ verify_file:
     here: {file: output, result: yes}
     then: refuse
     why: Mesa never sends a result to an output beside an immediate, whose long form has no bit for that.
+  - rule: register-operand
+    chip: [Maxwell, Pascal]
+    finished: yes
+    op: [textures, surfaces, accesses, interpolation, AFETCH, PFETCH, PIXLD, RDSV, QUADOP, EMIT, RESTART, BAR, LOP3_LUT, SHF]
+    here: {file: pred, role: {not: predicate}}
+    then: refuse
+    why: The field for this operand can only name a general register.
+  - rule: predicate-operand
+    chip: [Maxwell, Pascal]
+    finished: yes
+    here: {file: [imm, memory, flags], role: predicate}
+    op: {not: VOTE}
+    then: refuse
+    why: The field for this source can only name a predicate.
+  - rule: predicate-logic
+    chip: [Maxwell, Pascal]
+    finished: yes
+    op: [bitwise, NOT]
+    is: has_predicate
+    here: {file: {not: pred}}
+    then: refuse
+    why: Logic on predicates has only predicates as its operands.
+  - rule: vertex-register
+    chip: [Maxwell, Pascal]
+    finished: yes
+    op: PFETCH
+    here: {file: imm, zero: no}
+    then: refuse
+    why: A pfetch reads the number of the vertex from a register.
   - {rule: right-file, then: allow, why: The operand can be in this file.}
 
 # `spare` is the bytes of a register less those of its type.
@@ -579,6 +788,12 @@ verify_modifier:
     here: {file: {not: pred}, mod: all}
     then: refuse
     why: A move to a predicate is a comparison of integers, which has no bits for modifiers.
+  - rule: predicate-modifier
+    chip: [Maxwell, Pascal]
+    finished: yes
+    here: {file: pred, mod: [neg, abs, sat]}
+    then: refuse
+    why: A predicate can only be inverted.
   - rule: addend-neg-dropped
     chip: 0xc0..0xe9
     op: [MAD, FMA]
@@ -646,6 +861,13 @@ verify_immediate:
     src1: {mod: abs}
     then: warn
     why: Mesa's emitter adds the absolute value of a 32-bit immediate where it should subtract it.
+  - rule: short-integer
+    chip: [Maxwell, Pascal]
+    finished: yes
+    op: [SHL, SHR, SHF, EXTBF, INSBF, PERMT, SELP, BFIND, POPCNT, SHLADD, MADSP, LOP3_LUT]
+    here: {s32: {not: -0x80000..0x7ffff}}
+    then: refuse
+    why: The op reads its immediate as an integer of 20 bits, whatever the type.
   - {rule: in-range, then: allow, why: The value fits its field.}
 
 # --- Fields and flags ----------------------------------------------------------------------------------
@@ -709,6 +931,25 @@ verify_field:
     comparison: {not: none}
     then: refuse
     why: This op compares nothing.
+  - rule: unknown-subop
+    chip: [Maxwell, Pascal]
+    finished: yes
+    is: unknown_subop
+    then: refuse
+    why: The machine instruction has no such sub-op, or none beside these sources.
+  - rule: flag-comparison
+    chip: [Maxwell, Pascal]
+    finished: yes
+    comparison: [c, nc, o, no, s, ns, a, na]
+    then: refuse
+    why: A comparison of two values cannot test a flag.
+  - rule: quadop-rounding
+    chip: [Maxwell, Pascal]
+    finished: yes
+    op: QUADOP
+    rounding: [rni, rmi, rzi, rpi]
+    then: refuse
+    why: Only a conversion can round to an integer.
   - rule: add-rounding-dropped
     chip: [Tesla, Maxwell, Pascal]
     op: [ADD, SUB]
@@ -808,6 +1049,14 @@ verify_space:
     here: {role: [destination, updated], file: [const, input]}
     then: refuse
     why: A shader cannot write constants or inputs.
+  - rule: cache-space
+    chip: [Maxwell, Pascal]
+    finished: yes
+    op: CCTL
+    here: {file: memory}
+    src0: {file: {not: [global, local]}}
+    then: refuse
+    why: Only global and local memory have cache controls.
   - {rule: any-space, op: [CCTL, BUFQ], here: {role: places}, then: allow, why: The op only names its memory.}
   - {rule: buffer-space, finished: yes, here: {file: buffer}, then: refuse, why: A buffer must be lowered to global memory.}
   - rule: load-space
@@ -882,6 +1131,18 @@ verify_space:
                      lanemask_ge]}
     then: refuse
     why: No special register holds this value, so a compiler must find it elsewhere.
+  - rule: driver-value
+    chip: [Maxwell, Pascal]
+    finished: yes
+    here: {role: sysval, sysval: [ntid, nctaid, gridid]}
+    then: refuse
+    why: From Maxwell on the driver keeps this value among the constants.
+  - rule: one-component
+    chip: [Maxwell, Pascal]
+    finished: yes
+    here: {role: sysval, sysval: {not: [tid, ctaid, clock]}, component: 1..}
+    then: refuse
+    why: This value has one component.
   - {rule: in-space, then: allow, why: The op reaches this space.}
 
 verify_index:
@@ -901,6 +1162,14 @@ verify_index:
     here_second_index: {file: all}
     then: refuse
     why: Only inputs and outputs have a second index, which picks the vertex.
+  - rule: vertex-index
+    chip: [Maxwell, Pascal]
+    finished: yes
+    op: [interpolation, AFETCH]
+    here: {file: memory}
+    here_second_index: {file: all}
+    then: refuse
+    why: Only vfetch and export pick a vertex.
   - rule: global-offset
     chip: Tesla
     finished: yes
@@ -956,7 +1225,8 @@ verify_index:
 verify_offset:
   - {rule: last-bank, chip: Tesla,        here: {bank: 16..}, then: refuse, why: The bank has 4 bits.}
   - {rule: last-bank, chip: {not: Tesla}, here: {bank: 32..}, then: refuse, why: The bank has 5 bits.}
-  - {rule: negative-address, here: {offset: ..-1}, is: direct, then: refuse, why: With no index the offset is the address.}
+  - {rule: negative-address, chip: {not: Tesla}, here: {offset: ..-1, index: no}, then: refuse, why: With no index the offset is the address.}
+  - {rule: negative-address, chip: Tesla, here: {offset: ..-1}, is: direct, then: refuse, why: With no index the offset is the address.}
   - {rule: misaligned, op: accesses, here: {aligned: no}, is: direct, then: refuse, why: An access must be aligned to its size.}
   - rule: scaled-offset
     chip: Tesla
@@ -964,6 +1234,28 @@ verify_offset:
     here: {file: [const, shared, input, output], aligned: no}
     then: refuse
     why: The offset is encoded in elements of the type, with or without an index.
+  - rule: indexed-attribute
+    chip: [Maxwell, Pascal]
+    finished: yes
+    op: [VFETCH, EXPORT, interpolation]
+    here: {file: [input, output], offset: {not: 0}}
+    here_index: {constant: no}
+    is: {not: patch_access}
+    then: refuse
+    why: The index of an attribute is its whole address, as afetch gives it, and takes no offset.
+  - rule: word-offset
+    chip: [Maxwell, Pascal]
+    finished: yes
+    is: counts_words
+    here: {offset: {any_bits: 3}}
+    then: refuse
+    why: This offset is encoded in words.
+  - rule: signed-offset
+    chip: [Maxwell, Pascal]
+    finished: yes
+    is: past_field
+    then: refuse
+    why: The offset does not fit its field, which has a sign when there is an index.
   - rule: segmented-offset
     op: LOAD
     subop: unlock
@@ -1103,6 +1395,36 @@ verify_texture:
     here: {result: no, slot: 1, covers_mask: no, constant: no}
     then: refuse
     why: Each letter of the mask takes a register of the data.
+  - rule: no-resource
+    chip: [Maxwell, Pascal]
+    finished: yes
+    op: textures
+    subop: {not: ind}
+    resource: ..-1
+    then: refuse
+    why: With no handle in a source, the op needs its $r slot.
+  - rule: scalar-target
+    chip: [Maxwell, Pascal]
+    finished: yes
+    texture: scalar
+    is: {not: scalar_form}
+    then: refuse
+    why: The scalar forms have codes for only some targets and levels.
+  - rule: scalar-word
+    chip: [Maxwell, Pascal]
+    finished: yes
+    texture: scalar
+    is: odd_scalar_word
+    then: refuse
+    why: A scalar form has no bit for ind or ndv, and an offset only in a gather or a 2D fetch.
+  - rule: scalar-results
+    chip: [Maxwell, Pascal]
+    finished: yes
+    texture: scalar
+    op: {not: TXG}
+    is: odd_scalar_results
+    then: refuse
+    why: A scalar form has a second run of results exactly when its mask has three or four letters.
   - {rule: grouped, then: allow, why: The registers are grouped as the chip needs.}
 
 # Whether an op's results are in flight until a texbar.

@@ -355,7 +355,7 @@ def test_a_listing_keeps_what_nvdisasm_hides():
 
 def test_building_without_text():
     sources = [Argument("register", 1, ("NEG", "ABS")), Argument("constant", 0x10, bank=2)]
-    word = build("FADD", ["FTZ"], [Argument("register", 0, ("CC",)), *sources], guard=3)
+    word, _ = build("FADD", ["FTZ"], [Argument("register", 0, ("CC",)), *sources], guard=3)
     assert text_of(word) == "@P3 FADD.FTZ R0.CC, -|R1|, c[0x2][0x10]"
 
 

@@ -24,7 +24,7 @@ class _Shape(NamedTuple):
     word: object
 
 
-class _Plan(NamedTuple):
+class Plan(NamedTuple):
     """A form that suits some modifiers and shapes: the bits that they settle, and where the numbers go."""
 
     form: Form
@@ -36,23 +36,21 @@ class _Plan(NamedTuple):
 
 def build(
     mnemonic: str, modifiers: Sequence[str], arguments: Sequence[Argument], guard: int = PT, address: int = 0
-) -> int:
-    """The word of an instruction. The order of modifiers matters only where two choices have one word."""
-    return build_with_reuse(mnemonic, modifiers, arguments, guard, address)[0]
-
-
-def build_with_reuse(
-    mnemonic: str, modifiers: Sequence[str], arguments: Sequence[Argument], guard: int, address: int
 ) -> tuple[int, int]:
-    """The word, and the reuse flags of the arguments that are marked `reuse`."""
-    shapes = tuple([(a.kind, a.marks, a.value if a.kind == "word" else None) for a in arguments])
+    """An instruction's word, and the reuse flags of the arguments that are marked `reuse`."""
     faults = []
-    for plan in _plans(mnemonic, tuple(modifiers), shapes):
+    for plan in plans_for(mnemonic, modifiers, arguments):
         try:
-            return _fill(plan, arguments, guard, address), plan.reuse
+            return fill(plan, arguments, guard, address), plan.reuse
         except NvtargetError as fault:
             faults.append(fault)
     raise NvtargetError(f"in {mnemonic}, {faults[-1].message}")
+
+
+def plans_for(mnemonic: str, modifiers: Sequence[str], arguments: Sequence[Argument]) -> list[Plan]:
+    """The forms that suit, whatever the numbers. The order of modifiers matters only if two share a word."""
+    shapes = tuple([(a.kind, a.marks, a.value if a.kind == "word" else None) for a in arguments])
+    return _plans(mnemonic, tuple(modifiers), shapes)
 
 
 def with_offset(word: int, offset: int) -> int:
@@ -63,7 +61,8 @@ def with_offset(word: int, offset: int) -> int:
     return word & ~variant.target.mask | variant.target.place_value(offset)
 
 
-def _fill(plan: _Plan, arguments: Sequence[Argument], guard: int, address: int) -> int:
+def fill(plan: Plan, arguments: Sequence[Argument], guard: int, address: int) -> int:
+    """The word for the numbers of some arguments. Their marks are in the plan already."""
     form, word, settled, fields, _ = plan
     for position, field in fields:
         argument = arguments[position]
@@ -85,7 +84,7 @@ def _fill(plan: _Plan, arguments: Sequence[Argument], guard: int, address: int) 
 
 
 @lru_cache(1 << 12)
-def _plans(name: str, modifiers: tuple[str, ...], shapes: tuple[_Shape, ...]) -> list[_Plan]:
+def _plans(name: str, modifiers: tuple[str, ...], shapes: tuple[_Shape, ...]) -> list[Plan]:
     mnemonic = describe(name)
     if not mnemonic:
         raise NvtargetError(
@@ -125,7 +124,7 @@ def _suits(operand: Operand, shape: _Shape) -> bool:
     return shape.kind == operand.field.kind
 
 
-def _plan(form: Form, asked: list[tuple[Choice, str]], shapes: list[_Shape]) -> _Plan | None:
+def _plan(form: Form, asked: list[tuple[Choice, str]], shapes: list[_Shape]) -> Plan | None:
     bits, mask, reuse, position = form.bits | form.usual, form.mask, 0, 0
     fields = []
     for index, operand in enumerate(form.operands):
@@ -149,7 +148,7 @@ def _plan(form: Form, asked: list[tuple[Choice, str]], shapes: list[_Shape]) -> 
         position += given is not None
     if position < len(shapes) or (chosen := _choose(form, asked)) is None:
         return None
-    return _Plan(form, bits | chosen, mask, fields, reuse)
+    return Plan(form, bits | chosen, mask, fields, reuse)
 
 
 def _choose(form: Form, asked: list[tuple[Choice, str]]) -> int | None:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping
 
 from ..errors import NvtargetError, quoted
-from .builder import NEGATED, build, build_with_reuse, with_offset
+from .builder import NEGATED, build, with_offset
 from .decoder import GROUP_BYTES, UNKNOWN, Decoded, decode, text_of
 from .fields import PT, RZ, Argument, Kind
 from .isa import PREFIXES, Flow, Trait, describe
@@ -88,7 +88,7 @@ def _instruction(parts: re.Match[str], arguments: list[Argument], address: int) 
         elif mnemonic.is_relative and last.kind == "number" and not isinstance(last.value, str):
             skipped = 8 if last.value % GROUP_BYTES == 8 and not parts["exact"] else 0  # See `spell`.
             arguments[-1] = last._replace(value=last.value - skipped)
-    word, reuse = build_with_reuse(parts["name"], modifiers, arguments, guard, address)
+    word, reuse = build(parts["name"], modifiers, arguments, guard, address)
     return word, reuse | phase
 
 

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from functools import cache
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from ..errors import NvtargetError, require
+from ..errors import NvtargetError
 from ..ir import Immediate, Instruction, Memory, Program, Register
 from ..ir.instruction import shape_of
 from ..ir.operands import PLAIN
 from ..targets.target import Target
 from ..verifier.check import check
-from ..vocabulary import DataFile, Modifier, Op
-from .builder import NEGATED, build
+from ..vocabulary import DataFile, DataType, Modifier, Op
+from .builder import NEGATED, Plan, fill, plans_for
 from .fields import PT, RZ, Argument, Kind
 from .instruction import MachineInstruction
 from .kernel import Kernel, address_of, label_address, machine_chip
@@ -23,6 +24,7 @@ from .selection import SOURCE_NAMES, machine_forms
 Reader = Callable[[Any, int], Argument]
 
 _MOST_SHAPES = 1 << 14
+_SIGN_EXTENDED = (DataType.S8, DataType.S16, DataType.S64)
 _LITERALS = {
     "RZ": Argument("register", RZ),
     "PT": Argument("predicate", PT),
@@ -50,8 +52,7 @@ _SPACES: dict[DataFile, Kind] = {
 
 
 class _Form(NamedTuple):
-    mnemonic: str
-    modifiers: tuple[str, ...]
+    plan: Plan
     readers: list[Reader]
     unshown_bits: int
 
@@ -62,19 +63,15 @@ _forms: dict[object, list[_Form]] = {}
 def encode(program: Program, target: Target) -> Kernel:
     """The kernel for a finished program that has control codes. It has no reuse flags."""
     chip = machine_chip(target)
-    instructions = require(program, Program, "program").instructions
-    if not program.finished:
-        virtual = next(insn for insn in instructions if shape_of(insn).virtual)
-        raise NvtargetError(
-            "the program has virtual registers: allocate or compile it first", virtual.location
-        )
     for finding in check(program, target):
         if finding.severity == "error":
             raise NvtargetError(f"{finding.message} [{finding.rule}]", finding.location)
     starts = accumulate((len(block.instructions) for block in program.blocks), initial=0)
     positions = {block.label: start for block, start in zip(program.blocks, starts, strict=False)}
+    if virtual := next((insn for insn in program.instructions if shape_of(insn).virtual), None):
+        raise NvtargetError("this has a virtual register: allocate or compile first", virtual.location)
     encoded = []
-    for position, insn in enumerate(instructions):
+    for position, insn in enumerate(program.instructions):
         if insn.control is None:
             raise NvtargetError(
                 "this instruction has no control code: schedule the program first", insn.location
@@ -99,10 +96,10 @@ def encode_word(insn: Instruction, address: int = 0, destination: int = 0) -> in
     guard = insn.guard
     guard_bits = PT if guard is None else guard.number + (0 if guard.modifiers is PLAIN else NEGATED)
     reason = "it has no machine form"
-    for mnemonic, modifiers, readers, unshown_bits in _forms_of(insn):
+    for plan, readers, unshown_bits in _forms_of(insn):
         try:
             arguments = [read(insn, destination) for read in readers]
-            return build(mnemonic, modifiers, arguments, guard_bits, address) | unshown_bits
+            return fill(plan, arguments, guard_bits, address) | unshown_bits
         except NvtargetError as error:
             reason = error.message
     raise NvtargetError(f"cannot encode `{insn}`: {reason}", insn.location)
@@ -114,19 +111,29 @@ def _forms_of(insn: Instruction) -> list[_Form]:
     if key not in _forms:
         if len(_forms) == _MOST_SHAPES:
             _forms.clear()
+        # Where no immediate can stand, RZ does for 0.
+        zeros = (False, True) if any(source.zero for source in shape.sources) else (False,)
         texts = machine_forms(insn)
-        _forms[key] = [_parse(text, insn, zero_register=False) for text in texts]
-        if any(source.zero for source in shape.sources):  # Where no immediate can stand, RZ does for 0.
-            _forms[key] += [_parse(text, insn, zero_register=True) for text in texts]
+        _forms[key] = [form for zero in zeros for text in texts for form in _parse(text, insn, zero)]
     return _forms[key]
 
 
-def _parse(text: str, insn: Instruction, zero_register: bool) -> _Form:
+def _parse(text: str, insn: Instruction, zero_register: bool) -> list[_Form]:
     text, _, unshown_bits = text.partition("^")
     name, _, operands = text.partition(" ")
     mnemonic, *modifiers = filter(None, name.split("."))
     readers = [_reader(operand.strip(), insn, zero_register) for operand in operands.split(",") if operand]
-    return _Form(mnemonic, tuple(modifiers), readers, int(unshown_bits or "0", 16))
+    try:
+        plans = plans_for(mnemonic, modifiers, [read(insn, 0) for read in readers])
+    except NvtargetError:
+        return []
+    return [_Form(plan, readers, int(unshown_bits or "0", 16)) for plan in plans]
+
+
+@cache
+def _registers(kind: Kind, marks: tuple[str, ...]) -> list[Argument]:
+    """The argument for each register number. Looking one up takes a fifth of the time of making it."""
+    return [Argument(kind, number, marks) for number in range(RZ + 1)]
 
 
 def _fixed(argument: Argument) -> Reader:
@@ -134,7 +141,7 @@ def _fixed(argument: Argument) -> Reader:
 
 
 def _reader(operand: str, insn: Instruction, zero_register: bool) -> Reader:
-    head, *marks = filter(None, operand.split("."))
+    head, *marks = [part for part in operand.split(".") if part] or [""]
     name, *changes = head.split(":")
     if name in _NUMBERS:
         return _NUMBERS[name]
@@ -154,8 +161,8 @@ def _result(insn: Instruction, name: str) -> Reader:
     absent = _LITERALS["RZ" if file is DataFile.GPR else "PT"]._replace(marks=marks)
     if rank >= len(slots):
         return _fixed(absent)
-    slot, kind = slots[rank], absent.kind
-    return lambda insn, _: Argument(kind, insn.results[slot].number, marks)
+    slot, registers = slots[rank], _registers(absent.kind, marks)
+    return lambda insn, _: registers[insn.results[slot].number]
 
 
 def _modifiers(insn: Instruction, slot: int, changes: list[str]) -> Modifier:
@@ -175,7 +182,7 @@ def _modifiers(insn: Instruction, slot: int, changes: list[str]) -> Modifier:
     return modifiers
 
 
-def _number(register: Register | Immediate | None) -> int:
+def _index(register: Register | Immediate | None) -> int:
     return register.number if isinstance(register, Register) else RZ
 
 
@@ -183,6 +190,8 @@ def _source(
     insn: Instruction, slot: int, changes: list[str], suffixes: list[str], zero_register: bool
 ) -> Reader:
     if slot >= len(insn.sources) or insn.sources[slot].file is DataFile.FLAGS:
+        if "at" in changes:
+            return _fixed(Argument("memory", 0))
         return _fixed(_LITERALS["PT" if "or_true" in changes else "RZ"])
     source = insn.sources[slot]
     is_predicate = source.file is DataFile.PREDICATE
@@ -193,30 +202,33 @@ def _source(
     if isinstance(source, Immediate) and not (zero_register and shape_of(insn).sources[slot].zero):
         return _immediate(insn, slot, marks, changes)
     if "at" in changes:
-        return lambda insn, _: Argument("memory", 0, marks, _number(insn.sources[slot]))
+        return lambda insn, _: Argument("memory", 0, marks, _index(insn.sources[slot]))
     if not isinstance(source, Register):
         return _fixed(Argument("register", RZ, marks))
     if "upper" in changes:
         half = insn.type.size // 4
         return lambda insn, _: Argument("register", min(insn.sources[slot].number + half, RZ))
-    kind: Kind = "predicate" if is_predicate else "register"
-    return lambda insn, _: Argument(kind, insn.sources[slot].number, marks)
+    registers = _registers("predicate" if is_predicate else "register", marks)
+    return lambda insn, _: registers[insn.sources[slot].number]
 
 
 def _memory(slot: int, kind: Kind, marks: tuple[str, ...], changes: list[str]) -> Reader:
+    wrap = sum(1 << int(change.removeprefix("wrapped_")) for change in changes if "wrapped_" in change)
+
     def read(insn: Any, _: int) -> Argument:
         place = insn.sources[slot]
         if "index" in changes or "vertex" in changes:
-            return Argument("register", _number(place.index if "index" in changes else place.second_index))
+            return Argument("register", _index(place.index if "index" in changes else place.second_index))
         if "offset" in changes:
-            return Argument("number", place.offset)
-        return Argument(kind, place.offset, marks, _number(place.index), place.bank)
+            return Argument("number", place.offset - wrap)
+        return Argument(kind, place.offset - wrap, marks, _index(place.index), place.bank)
 
     return read
 
 
 def _immediate(insn: Instruction, slot: int, marks: tuple[str, ...], changes: list[str]) -> Reader:
     type = insn.source_type
+    extends = type in _SIGN_EXTENDED and insn.op is not Op.XMAD  # xmad's field has 16 bits and no sign.
     sign = 1 << 8 * type.size >> 1
 
     def read(insn: Any, _: int) -> Argument:
@@ -225,7 +237,7 @@ def _immediate(insn: Instruction, slot: int, marks: tuple[str, ...], changes: li
             bits = bits ^ sign if type.is_float else -bits % (2 * sign)
         elif "complemented" in changes:
             bits = ~bits % (2 * sign)
-        elif type.size == 8 and not type.is_float and bits & sign:
+        elif extends and bits & sign:
             bits -= 2 * sign
         return Argument("number", bits, marks)
 

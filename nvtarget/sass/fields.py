@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import struct
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
 from ..errors import NvtargetError
@@ -115,10 +115,14 @@ class RegisterField(Field):
         return self.last_name if number == self.last else f"{self.letter}{number}"
 
     def place(self, argument: Argument) -> int:
-        value = int(argument.value) - self.plus
-        if not 0 <= value < 1 << self.bits.width:
-            raise NvtargetError(f"{self.letter}{argument.value} cannot stand here")
-        return self.bits.place(value ^ self.flip)
+        try:
+            return self._placed[argument.value]
+        except KeyError:
+            raise NvtargetError(f"{self.letter}{argument.value} cannot stand here") from None
+
+    @cached_property
+    def _placed(self) -> dict[object, int]:
+        return {n + self.plus: self.bits.place(n ^ self.flip) for n in range(1 << self.bits.width)}
 
 
 class IntegerField(Field):

@@ -1,0 +1,177 @@
+"""From the IR to machine code, against Mesa's words and nvdisasm, and against `check`."""
+
+import random
+import shutil
+import struct
+import subprocess
+from collections import defaultdict
+
+import attrs
+import pytest
+from conftest import LONG_RUN
+from mutations import MUTATIONS
+from recorded import SAMPLE, needs_reference, rows
+
+from nvtarget import (
+    Block,
+    ControlCode,
+    NvtargetError,
+    Op,
+    Program,
+    Stage,
+    check,
+    get_target,
+    parse_instruction,
+    parse_program,
+)
+from nvtarget.sass.codec import decode, spell
+from nvtarget.sass.encoding import encode, encode_word
+from nvtarget.sass.kernel import disassemble
+
+GM20B = get_target("gm20b")
+CASES = rows("emit-cases", SAMPLE)
+
+
+def alone(insn):
+    return Program([Block([attrs.evolve(insn, control=ControlCode())])])
+
+
+def errors(insn, target=GM20B):
+    return [finding for finding in check(alone(insn), target) if finding.severity == "error"]
+
+
+def wrong_words(cases):
+    wrong = []
+    for row in cases:
+        insn, target = parse_instruction(row["insn"]), row.get("target", 0)
+        if insn.op is not Op.BRA and target % 32 == 8:
+            target -= 8
+        word = (
+            None
+            if errors(insn, get_target(row["chip"]))
+            else encode_word(insn, row.get("address", 0), target)
+        )
+        if (word == int(row["word"], 16)) == ("suspect" in row):
+            wrong.append(row)
+    return wrong
+
+
+def test_mesas_words_but_never_a_suspect_one():
+    assert len(CASES) > 500 and wrong_words(CASES) == []
+
+
+@needs_reference
+def test_all_recorded_words():
+    assert wrong_words(rows("emit-cases")[:: 1 if LONG_RUN else 4]) == []
+
+
+@needs_reference
+def test_mesas_binaries():
+    for row in rows("emit-programs")[:: 1 if LONG_RUN else 10]:
+        if "suspect" not in row:
+            target = get_target(row["chip"])
+            ours = encode(parse_program(row["ir"], Stage(row["stage"])), target).instructions
+            mesas = disassemble(b"".join(struct.pack("<Q", int(word, 16)) for word in row["words"]), target)
+            expected = [(insn.word, insn.control.without_reuse()) for insn in mesas.instructions]
+            assert [(insn.word, insn.control) for insn in ours[: len(expected)]] == expected
+            assert [insn.text for insn in ours[len(expected) :]] == ["NOP"] * (-len(expected) % 3)
+
+
+@pytest.mark.parametrize(
+    ("text", "sass"),
+    [
+        # Where Mesa's word is wrong.
+        ("sub u32 $r0 $r1 0x00100000", "IADD32I R0, R1, -0x100000"),
+        ("sub u32 $r0 $r1 0x00100000 $c0", "IADD32I.X R0, R1, -0x100001"),
+        ("add s32 $r0 $r1 neg 0x00100000", "IADD32I R0, R1, -0x100000"),
+        ("sub f32 $r0 $r1 abs 0xcb800001", "FADD32I R0, R1, -16777218.NEG.ABS"),
+        ("add f32 rm $r0 $r1 $r2", "FADD.RM R0, R1, R2"),
+        ("set and u8 $p0 lt s32 $r1 $r2 not $p1", "ISETP.LT.AND P0, PT, R1, R2, !P1"),
+        ("bar sync u32 # 3 64", "BAR.SYNC 0x3, 0x40"),
+        ("$p3 texs lz 1D $r9 $s0 ___a f32 $r8 $r85", "@P3 TEXS.LZ RZ, R8, R85, 0x9, 1D, A"),
+        ("sustb 2D $r0 $s0 rgba u32 # $r2d $r4 $r5", "SUST.D.2D.IGN [R2], R4, R5"),
+        ("cctl ivall - # g[$r2d+0x40]", "CCTL.IVALL"),
+        ("ld cg u32 $r0 l[0x10]", "LDL R0, [0x10]"),
+        ("texbar (SUBOP:3) - #", "DEPBAR.LE SB5, 0x3"),
+        # Where Mesa has none.
+        ("set u32 $r0 lt f32 0.0 $r1", "FSET.LT.AND R0, RZ, R1, PT"),
+        ("min s16 $r0 $r1 -1", "IMNMX R0, R1, -0x1, PT"),
+        ("not u8 $p0 $p1", "PSETP.AND.AND P0, PT, !P1, PT, PT"),
+        ("lop3 lut (SUBOP:150) u32 $r0 $r1 $r2 $r3", "LOP3.LUT R0, R1, R2, R3, 0x96"),
+        ("shf (SUBOP:3) u32 $r0 $r1 $r2 $r3", "SHF.R.HI R0, R1, R2, R3"),
+        ("madsp (SUBOP:4) u32 $r0 $r1 $r2 $r3", "IMADSP.U16H0.U24.U32 R0, R1, R2, R3"),
+        ("vmax u32 $r0 $r1 $r2", "VMNMX.UD.U32.U32.MX R0, R1, R2, RZ"),
+        ("add f16 $r0 $r1 neg $r2", "HADD2 R0, R1.H0_H0, -R2.H0_H0"),
+        ("set u8 $p0 lt f16 $r1 $r2", "HSETP2.LT.AND P0, PT, R1.H0_H0, R2.H0_H0, PT"),
+        ("rdsv u32 $r0 sv[LBASE:0]", "S2R R0, SR_LWINLO"),
+    ],
+)
+def test_the_right_word(text, sass):
+    assert spell(encode(alone(parse_instruction(text)), GM20B).instructions[0].word) == sass
+
+
+def test_branches():
+    code = "[B------:R-:W-:Y:S06]"
+    kernel = encode(
+        parse_program(f"BB:0\n{code} joinat BB:1\n{code} $p0 bra BB:1\n{code} join\nBB:1\n{code} exit - #"),
+        GM20B,
+    )
+    assert [decode(insn.word).offset for insn in kernel.instructions[:2]] == [0x10, 0x10]
+    assert kernel.targets(0) == kernel.targets(1) == (3,) and len(bytes(kernel)) == 64
+
+
+@pytest.mark.parametrize(
+    ("text", "chip", "message"),
+    [
+        ("mov u32 $r0 $r1", "gm204", ":1:1: this instruction has no control code"),
+        ("mov u32 %r0 %r1", "gm204", "virtual register"),
+        ("mov u32 $r0 $r1", "gk104", "Maxwell and Pascal only"),
+        ("[B------:R-:W-:Y:S06] bra BB:7", "gm204", "BB:7 is not in this program"),
+    ],
+)
+def test_refusals(text, chip, message):
+    with pytest.raises(NvtargetError, match=message):
+        encode(parse_program(text), get_target(chip))
+
+
+def mutants(count):
+    """Legal instructions, each with the name of one change and what that makes of it."""
+    chance, by_op = random.Random(0), defaultdict(list)
+    for row in CASES:
+        if not errors(insn := parse_instruction(row["insn"])) and not insn.target:
+            by_op[insn.op].append(insn)
+    for _ in range(count):
+        insn = chance.choice(chance.choice(list(by_op.values())))
+        name = chance.choice(list(MUTATIONS))
+        try:
+            yield insn, name, attrs.evolve(insn, **MUTATIONS[name](insn, chance))
+        except NvtargetError:
+            continue
+
+
+def test_encode_refuses_exactly_what_check_does():
+    verdicts = set()
+    for insn, name, mutant in mutants(LONG_RUN or 1500):
+        verdicts.add(bool(found := errors(mutant)))
+        if found:
+            with pytest.raises(NvtargetError) as raised:
+                encode(alone(mutant), GM20B)
+            assert found[0].message in raised.value.message and found[0].rule in raised.value.message
+            continue
+        word = encode(alone(mutant), GM20B).instructions[0].word
+        assert decode(word).known and "PO" not in decode(word).modifiers
+        # These never leave the meaning as it was, so no word may stand for both.
+        if name in ("modifier", "guard", "scale", "carry out") and mutant != insn and mutant.op is not Op.NOP:
+            assert word != encode_word(insn), mutant
+    assert verdicts == {True, False}
+
+
+@pytest.mark.skipif(not shutil.which("nvdisasm"), reason="nvdisasm is not on the PATH")
+def test_nvdisasm_reads_what_we_write(tmp_path):
+    legal = [parse_instruction(row["insn"]) for row in CASES] + [m for _, _, m in mutants(LONG_RUN or 1500)]
+    code = ControlCode(1, yields=False)
+    body = [attrs.evolve(insn, control=code) for insn in legal if not insn.target and not errors(insn)]
+    (tmp_path / "code").write_bytes(bytes(encode(Program([Block(body)]), GM20B)))
+    done = subprocess.run(["nvdisasm", "--binary", "SM53", tmp_path / "code"], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert [line for line in done.stdout.splitlines() if "INVALID" in line or "???" in line] == []
