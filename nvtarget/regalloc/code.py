@@ -10,6 +10,7 @@ from typing import NamedTuple
 import attrs
 
 from ..analysis.cfg import ControlFlow
+from ..errors import require
 from ..ir import Instruction, Program, Register
 from ..ir.instruction import replace_registers, shape_of, with_control
 from ..ir.operands import REGISTER_LETTERS, Half
@@ -19,7 +20,7 @@ from ..rules.lists.allocation import Tie
 from ..rules.rulebook import Rulebook
 from ..targets.target import Target, rulebook
 from ..vocabulary import DataFile, DataType, Op
-from .constraints import ConstraintsByShape, builtin_number
+from .constraints import builtin_number, constraints_for
 
 
 class Kind(Enum):
@@ -69,7 +70,7 @@ class Code:
 
     def __init__(self, program: Program, book: Rulebook) -> None:
         self.program, self.book, self.instructions = program, book, program.instructions
-        self.flow, self.constraints = ControlFlow.of(program), ConstraintsByShape(book)
+        self.flow, self.constraints = ControlFlow.of(program), constraints_for(book)
         self.blocks: list[list[Node]] = [[] for _ in self.flow.spans]
         self.variables: list[Variable] = []
         # Those that are read where no write can reach. They may hold anything, and are never live.
@@ -87,6 +88,8 @@ class Code:
             for number in book.constant_registers(file, False)
             if (file, number) not in written or number in book.constant_registers(file, True)
         }
+        # One for each instruction, as it stands. A pass puts them, or others in their place, into `blocks`.
+        self.nodes = [self.node(insn, insn) for insn in self.instructions]
 
     def new_variable(self, variable: Variable) -> int:
         self.variables.append(variable)
@@ -127,7 +130,7 @@ class Code:
         )
 
     def name_for(self, variables: Sequence[int]) -> Register:
-        """A new virtual register for these variables. The program's own must all have been seen."""
+        """A new virtual register that stands for these variables."""
         number = LARGEST_NUMBER - len(self._names)
         while (DataFile.GPR, number, len(variables), True, False) in self._names:
             number -= 1
@@ -136,18 +139,18 @@ class Code:
         return register
 
     def node(self, insn: Instruction, origin: Instruction) -> Node:
-        rules = self.constraints.of(origin)
+        rules = self.constraints(origin)
         node = Node(Kind.INSTRUCTION, origin, insn, [], [], reads_late=rules.keeps_address)
         node.reach = rules.register_reach
         tied_slot = TIED_SLOTS.get(rules.tie)
         for register, place, slot, _ in uses(insn):
             variables = self.variables_of(register)
-            side = node.writes if place is Place.RESULT else node.reads
+            side = node.writes if place is _RESULT else node.reads
             if len(variables) > 1:
                 node.runs = [*node.runs, (side, slice(len(side), len(side) + len(variables)))]
             if slot == tied_slot and place is Place.SOURCE and variables and node.writes:
                 node.tied = len(side)
-            if register.half in ("l", "h") and place is Place.RESULT:
+            if register.half in ("l", "h") and place is _RESULT:
                 node.kept = variables
             side += variables
         if insn.op is Op.CALL:
@@ -163,7 +166,7 @@ class Code:
         return node
 
     def register_count(self) -> int:
-        """The highest `$r` that a node has named so far, plus one."""
+        """The highest `$r` that the program touches, plus one."""
         return max([number + 1 for file, number in self._allocated if file is DataFile.GPR], default=0)
 
     def ways_out(self) -> Iterator[tuple[int, Node]]:
@@ -200,7 +203,7 @@ class Code:
         reads, writes = node.reads[::-1], node.writes[::-1]
 
         def new(use: Use) -> Register:
-            old, side = use.register, writes if use.place is Place.RESULT else reads
+            old, side = use.register, writes if use.place is _RESULT else reads
             if not old.virtual and (old.file, old.number) in self._constant:
                 return old
             first = side[-1]
@@ -211,6 +214,7 @@ class Code:
         return with_control(insn, None) if insn.control else insn
 
 
+_RESULT = Place.RESULT  # Looking up an enum member is slow.
 LARGEST_NUMBER = (1 << 32) - 1
 NOP = Instruction(Op.NOP)
 # The source that each tie puts in the registers of the result.
@@ -241,7 +245,4 @@ def _mov(copy: Node, numbers: Mapping[int, int]) -> Instruction:
 
 def register_count(program: Program, target: Target) -> int:
     """The general registers that a thread needs for an allocated program: the highest one, plus one."""
-    code = Code(program, rulebook(target))
-    for insn in code.instructions:
-        code.node(insn, insn)
-    return code.register_count()
+    return Code(require(program, Program, "program"), rulebook(target)).register_count()

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
-from ..errors import NvtargetError
+from ..errors import NvtargetError, require_within
 from ..ir import Instruction
 from ..ir.instruction import shape_of
+from ..ir.operands import REGISTER_LETTERS
 from ..ir.shape import Shape
 from ..rules.lists.allocation import Runs, Tie
-from ..rules.rulebook import Rulebook
+from ..rules.rulebook import CACHED, Rulebook
+from ..vocabulary import DataFile
 
 
 class Constraints(NamedTuple):
@@ -26,21 +30,29 @@ class Constraints(NamedTuple):
     register_reach: int | None
 
 
-class ConstraintsByShape:
+@lru_cache(16)
+def constraints_for(book: Rulebook) -> Callable[[Instruction], Constraints]:
     """Asks the tables once for each shape, unless an answer turns on an immediate or an offset."""
+    known: dict[Shape, Constraints] = {}
 
-    def __init__(self, book: Rulebook) -> None:
-        self._book = book
-        self._known: dict[Shape, Constraints] = {}
-
-    def of(self, insn: Instruction) -> Constraints:
-        found = self._known.get(shape_of(insn))
+    def constraints(insn: Instruction) -> Constraints:
+        found = known.get(shape_of(insn))
         if found is None:
-            decisions = [self._book.about(name, insn) for name in Constraints._fields]
+            decisions = [book.about(name, insn) for name in Constraints._fields]
             found = Constraints(*[decision.answer for decision in decisions])
-            if not any(decision.numeric for decision in decisions):
-                self._known[shape_of(insn)] = found
+            if len(known) < CACHED and not any(decision.numeric for decision in decisions):
+                known[shape_of(insn)] = found
         return found
+
+    return constraints
+
+
+def register_budgets(book: Rulebook, registers: int | None) -> dict[DataFile, int]:
+    """How many registers each file has, with at most `registers` general ones."""
+    budgets = {file: book.ask("register_budget", file=file).answer for file in REGISTER_LETTERS}
+    if registers is not None:
+        budgets[DataFile.GPR] = min(budgets[DataFile.GPR], require_within(registers, 1, 1 << 16, "registers"))
+    return budgets
 
 
 def builtin_number(call: Instruction) -> int | None:

@@ -9,6 +9,8 @@ from ..vocabulary import DataFile
 from .code import Code, Node
 from .ranges import Interval, Timeline
 
+WIDEST = 4
+
 
 class Group:
     """Lane n is the register n after the group's first. A pinned group starts at register 0."""
@@ -28,7 +30,7 @@ class Group:
 
 
 class Groups:
-    """A union-find of variables that keeps their distances. `unmet` has the nodes whose constraints fail."""
+    """A union-find of variables that keeps their distances. `unmet` has those whose constraints fail."""
 
     def __init__(
         self, code: Code, ranges: Mapping[int, list[Interval]], budgets: Mapping[DataFile, int]
@@ -37,7 +39,7 @@ class Groups:
         self.group_of: dict[int, Group] = {}
         self.lane_of = dict.fromkeys(ranges, 0)
         self.pinned = {file: Group(file, 0, pinned=True) for file in budgets}
-        self.unmet: list[Node] = []
+        self.unmet: list[int] = []
         for variable, intervals in ranges.items():
             file = code.variables[variable].file
             group = self.group_of[variable] = Group(file, budgets[file] - 1)
@@ -47,35 +49,34 @@ class Groups:
         )
         for nodes in code.blocks:
             for node in nodes:
-                if (node.runs or node.tied is not None or node.reach) and not self._constrain(node):
-                    self.unmet.append(node)
-        self.unpinned = [
-            variable
-            for variable in ranges
-            if (number := code.variables[variable].number) is not None
-            and not self._tie(self.pinned[code.variables[variable].file], number, variable)
-        ]
+                if node.runs or node.tied is not None or node.reach:
+                    self._constrain(node)
+        for variable in ranges:
+            file, number, _ = code.variables[variable]
+            if number is not None:
+                self._require(self.pinned[file], number, variable)
 
-    def _constrain(self, node: Node) -> bool:
-        met = True
-        for variable in node.reads + node.writes if node.reach else ():
-            group = self.group_of[variable]
-            group.last_start = min(group.last_start, (node.reach or 0) - 1 - self.lane_of[variable])
+    def _constrain(self, node: Node) -> None:
+        if node.reach:
+            for variable in node.reads + node.writes:
+                group = self.group_of[variable]
+                group.last_start = min(group.last_start, node.reach - 1 - self.lane_of[variable])
         for side, span in node.runs:
             first, *others = side[span]
             file = self.group_of[first].file
-            frame = Group(file, self.budgets[file], self._alignment(file, 1 + len(others)))
-            met &= self._tie(frame, 0, first)
+            self._require(Group(file, self.budgets[file], self._alignment(file, 1 + len(others))), 0, first)
             for distance, variable in enumerate(others, 1):
-                met &= self._tie(self.group_of[first], self.lane_of[first] + distance, variable)
-        return met and (node.tied is None or self.join(node.writes[0], node.reads[node.tied]))
+                self._require(self.group_of[first], self.lane_of[first] + distance, variable)
+        if node.tied is not None:
+            self._require(self.group_of[node.writes[0]], self.lane_of[node.writes[0]], node.reads[node.tied])
+
+    def _require(self, host: Group, lane: int, variable: int) -> None:
+        if not self._tie(host, lane, variable):
+            self.unmet.append(variable)
 
     def join(self, first: int, second: int) -> bool:
         """Give two variables one register, if that can be done."""
         return self._tie(self.group_of[first], self.lane_of[first], second)
-
-    def together(self, first: int, second: int) -> bool:
-        return self.group_of[first] is self.group_of[second] and self.lane_of[first] == self.lane_of[second]
 
     def _tie(self, host: Group, lane: int, variable: int) -> bool:
         """Put a variable, and so its whole group, in a lane of another."""
@@ -112,15 +113,13 @@ class Groups:
         """The groups that are not pinned."""
         return [group for group in dict.fromkeys(self.group_of.values()) if not group.pinned]
 
-    def numbers(self, starts: Mapping[Group, int]) -> dict[int, int]:
-        return {variable: starts[group] + self.lane_of[variable] for variable, group in self.group_of.items()}
-
 
 class Registers:
     """The chip's registers as they are handed out, beginning with the pinned ones."""
 
     def __init__(self, groups: Groups) -> None:
-        self._files = {file: [Timeline([]) for _ in range(size)] for file, size in groups.budgets.items()}
+        self._files: dict[DataFile, list[Timeline]] = {file: [] for file in groups.budgets}
+        self._groups = groups
         self.starts: dict[Group, int] = {}
         for group in groups.pinned.values():
             self.take(group, 0)
@@ -131,16 +130,18 @@ class Registers:
         lanes = [(lane, timeline.intervals) for lane, timeline in group.lanes.items()]
         for start in range(0, group.last_start + 1, group.alignment):
             for lane, intervals in lanes:
-                if registers[start + lane].clashes(intervals):
+                if start + lane < len(registers) and registers[start + lane].clashes(intervals):
                     break
             else:
                 return start
         return None
 
     def take(self, group: Group, start: int) -> None:
-        self.starts[group] = start
+        self.starts[group], registers = start, self._files[group.file]
         for lane, timeline in group.lanes.items():
-            self._files[group.file][start + lane].add(timeline.intervals)
+            while len(registers) <= start + lane:
+                registers.append(Timeline([]))
+            registers[start + lane].add(timeline.intervals)
 
     def place(self, groups: Iterable[Group]) -> list[Group]:
         """Give each group in turn the lowest registers that fit. Gives those that found none."""
@@ -152,11 +153,20 @@ class Registers:
                 self.take(group, start)
         return homeless
 
+    def numbers(self) -> dict[int, int]:
+        """The register of each variable."""
+        lane_of = self._groups.lane_of
+        return {
+            member: start + lane_of[member]
+            for group, start in self.starts.items()
+            for member in group.members
+        }
+
     def count(self) -> int:
         """The highest general register in use, plus one."""
-        general = [(group, start) for group, start in self.starts.items() if group.file is DataFile.GPR]
-        return max([start + max(group.lanes, default=-1) + 1 for group, start in general])
+        return len(self._files[DataFile.GPR])
 
 
-def widest_then_longest(group: Group) -> tuple[int, int, int]:
-    return -group.alignment, group.last_start + len(group.lanes), -group.length()
+def widest_then_earliest(group: Group) -> tuple[int, int, int]:
+    """Single registers pack tightly in the order in which they start. Those with a short reach go first."""
+    return -group.alignment, group.last_start + len(group.lanes), group.start()

@@ -14,7 +14,6 @@ from ..analysis.liveness import phi_sources
 from ..ir import Immediate, Instruction, Memory, Operand, Register
 from ..ir.instruction import shape_of
 from ..ir.operands import Half
-from ..ir.walk import Place, uses
 from ..ops import Leaves
 from ..vocabulary import Condition, DataFile, DataType, Op
 from .builder import Builder
@@ -23,13 +22,14 @@ from .constraints import builtin_number, refusal
 from .operands import add_instruction
 
 _PSEUDO = (Op.PHI, Op.UNION, Op.MERGE, Op.SPLIT)
+_MAYBE_COPIES = (*_PSEUDO, Op.MOV, Op.LOAD, Op.NOP)
 _SIDES: tuple[Half, ...] = ("l", "h")
 
 
 class Lowering:
     def __init__(self, code: Code) -> None:
         self.code, self.builder = code, Builder(code)
-        self.readers: Counter[int] = Counter()
+        self.readers: Counter[int] = Counter(variable for node in code.nodes for variable in node.reads)
         self.writers: defaultdict[int, list[int]] = defaultdict(list)
         # By position: the variables that carry a value to a phi or a union, the unions' carriers that an
         # instruction's results are copied to, and those that hold nothing of use before it.
@@ -39,8 +39,12 @@ class Lowering:
 
     def run(self) -> None:
         code, instructions = self.code, self.code.instructions
-        for position, insn in enumerate(instructions):
-            self._survey(position, insn)
+        for position, node in enumerate(code.nodes):
+            self._refuse_if_unfit(node)
+            for variable in node.writes:
+                self.writers[variable].append(position)
+            if node.insn.op is Op.SPLIT and _half(node.insn.results[-1]) == "s":
+                code.high_halves.add(node.writes[-1])
         for variable, (writer, *others) in self.writers.items():
             if not others and _loads_constant(instructions[writer]):
                 self.builder.constants[variable] = instructions[writer]
@@ -55,28 +59,16 @@ class Lowering:
             self.builder.nodes = code.blocks[block]
             self._lower_block(list(span), edges[block])
 
-    def _survey(self, position: int, insn: Instruction) -> None:
-        code = self.code
-        if not code.constraints.of(insn).allocatable:
+    def _refuse_if_unfit(self, node: Node) -> None:
+        code, insn = self.code, node.insn
+        if not code.constraints(insn).allocatable:
             raise refusal(insn, code.book.about("allocatable", insn).rule.why)
         if insn.op is Op.CALL:
             decision = code.book.ask("call_reads", builtin=builtin_number(insn))
             if decision.answer is None:
                 raise refusal(insn, decision.rule.why)
-        if insn.op in _PSEUDO and not (insn.sources and self._results(insn)):
+        if insn.op in _PSEUDO and not (insn.sources and node.writes):
             raise refusal(insn, "It needs a source, and a register for its result.")
-        for register, place, _, _ in uses(insn):
-            for variable in code.variables_of(register):
-                if place is Place.RESULT:
-                    self.writers[variable].append(position)
-                else:
-                    self.readers[variable] += 1
-        if insn.op is Op.SPLIT and _half(insn.results[-1]) == "s":
-            code.high_halves.add(self._results(insn)[-1])
-
-    def _results(self, insn: Instruction) -> list[int]:
-        registers = [result for result in insn.results if isinstance(result, Register)]
-        return [variable for register in registers for variable in self.code.variables_of(register)]
 
     def _plan_carrier(self, position: int, insn: Instruction, block_at: list[int]) -> None:
         for operand in insn.results + insn.sources:
@@ -84,7 +76,7 @@ class Lowering:
                 raise refusal(insn, "Here a half is a value of its own, such as %r0s.")
             if isinstance(operand, Register) and operand.half:
                 self.code.high_halves -= {*self.code.variables_of(operand)}
-        self.carriers[position] = self.builder.fresh(self._results(insn))
+        self.carriers[position] = self.builder.fresh(self.code.nodes[position].writes)
         if insn.op is Op.UNION:
             writers = [
                 at for source in insn.sources for at in self._feed(insn, self.carriers[position], source)
@@ -106,6 +98,8 @@ class Lowering:
         if source.virtual and self.readers[variables[0]] == 1 and writers == self.writers.get(variables[0]):
             self.code.alias(source, carrier)
             self.readers.update(carrier)
+            for at in writers:
+                self.code.nodes[at] = self.code.node(instructions[at], instructions[at])
         else:
             for at in writers:
                 self.fills[at].append((carrier, source))
@@ -142,30 +136,33 @@ class Lowering:
             self._lower(position)
 
     def _lower(self, position: int) -> None:
-        insn, builder = self.code.instructions[position], self.builder
+        node, builder = self.code.nodes[position], self.builder
+        insn, results, op = node.insn, node.writes, node.insn.op
         if position in self.forgets:
             builder.add(Node(Kind.FORGET, insn, NOP, [], self.forgets[position]))
-        if insn.op is Op.NOP and insn.results:
-            builder.add(Node(Kind.FORGET, insn, NOP, [], self._results(insn)))
+        if op not in _MAYBE_COPIES:
+            add_instruction(builder, node, self.readers)
+        elif op is Op.NOP and insn.results:
+            builder.add(Node(Kind.FORGET, insn, NOP, [], results))
         elif position in self.carriers:
-            builder.copy(insn, self._results(insn), self.carriers[position], guarded=True)
-        elif insn.op is Op.SPLIT and _half(insn.results[0]):
+            builder.copy(insn, results, self.carriers[position], guarded=True)
+        elif op is Op.SPLIT and _half(insn.results[0]):
             self._split_word(insn)
-        elif insn.op is Op.MERGE and len(insn.sources) == 2 and len(self._results(insn)) == 1:
-            self._merge_halves(insn)
-        elif insn.op in (Op.MERGE, Op.SPLIT) or self._is_copy(insn):
-            self._move(insn)
-        elif _loads_constant(insn) and (variable := self._results(insn)[0]) in builder.constants:
-            builder.owed[variable] = None
+        elif op is Op.MERGE and len(insn.sources) == 2 and len(results) == 1:
+            self._merge_halves(insn, results)
+        elif op in _PSEUDO or self._is_copy(insn):
+            self._move(insn, results)
+        elif results and results[0] in builder.constants:
+            builder.owed[results[0]] = None
         else:
-            add_instruction(builder, insn, self.readers)
+            add_instruction(builder, node, self.readers)
         for carrier, source in self.fills.get(position, ()):
             builder.copy(insn, carrier, self.code.variables_of(source), guarded=True)
 
     def _is_copy(self, insn: Instruction) -> bool:
         if insn.op is not Op.MOV or len(insn.results) != 1 or len(insn.sources) != 1 or insn.saturate:
             return False
-        return not self.code.constraints.of(insn).keeps_lanes and all(
+        return not self.code.constraints(insn).keeps_lanes and all(
             type(end) is Register
             and end.file is DataFile.GPR
             and not (end.modifiers or end.half)
@@ -173,10 +170,9 @@ class Lowering:
             for end in insn.results + insn.sources
         )
 
-    def _move(self, insn: Instruction) -> None:
+    def _move(self, insn: Instruction, results: list[int]) -> None:
         if any(map(_half, insn.results + insn.sources)):
             raise refusal(insn, "Two halves make one register, and nothing wider.")
-        results = self._results(insn)
         words = self.builder.words(insn, insn.sources, max(len(results) // len(insn.sources), 1))
         if len(results) > 1 and not set(results).isdisjoint(words):
             words, overwritten = self.builder.fresh(words), words
@@ -197,14 +193,14 @@ class Lowering:
             else:
                 self._mov_half(split, half, attrs.evolve(self.code.name_for(copy), half=side), guarded=True)
 
-    def _merge_halves(self, merge: Instruction) -> None:
-        word, (low, high) = self.builder.fresh(self._results(merge)), merge.sources
+    def _merge_halves(self, merge: Instruction, results: list[int]) -> None:
+        word, (low, high) = self.builder.fresh(results), merge.sources
         if isinstance(low, Register) and low.half and self.code.side(low) == "l":
             self.builder.copy(merge, word, self.builder.words(merge, [low]))
         else:
             self._mov_half(merge, attrs.evolve(self.code.name_for(word), half="l"), low)
         self._mov_half(merge, attrs.evolve(self.code.name_for(word), half="h"), high)
-        self.builder.copy(merge, self._results(merge), word, guarded=True)
+        self.builder.copy(merge, results, word, guarded=True)
 
     def _mov_half(self, origin: Instruction, result: Operand, source: Operand, guarded: bool = False) -> None:
         mov = Instruction(Op.MOV, DataType.U16, [result], [source], location=origin.location)
@@ -223,7 +219,7 @@ def _plain(register: Register) -> Register:
 
 def _loads_constant(insn: Instruction) -> bool:
     """Whether it puts a word that never changes into a virtual register."""
-    if insn.op not in (Op.MOV, Op.LOAD) or insn.guard or insn.subops or insn.type.size != 4:
+    if not shape_of(insn).loads or insn.guard or insn.subops or insn.type.size != 4:
         return False
     match insn.results, insn.sources:
         case [[Register(file=DataFile.GPR, virtual=True, count=1, half="")], [source]]:

@@ -14,16 +14,14 @@ from ..vocabulary import DataFile, OpClass
 from .builder import Builder
 from .code import Node
 from .constraints import refusal
+from .groups import WIDEST
 
-WIDEST = 4
 
-
-def add_instruction(builder: Builder, insn: Instruction, used: Container[int]) -> None:
+def add_instruction(builder: Builder, node: Node, used: Container[int]) -> None:
     """`used` has the variables that something reads."""
-    rules, grouped = builder.code.constraints.of(insn), insn
-    if rules.result_group or rules.source_groups or rules.tie is Tie.PAIR:
-        grouped = _grouped(builder, insn, used)
-    node = builder.code.node(grouped, insn)
+    rules = builder.code.constraints(node.insn)
+    if (rules.result_group and len(node.insn.results) > 1) or rules.source_groups or rules.tie is Tie.PAIR:
+        node = builder.code.node(_grouped(builder, node.insn, used), node.insn)
     if node.runs or node.tied is not None:
         _isolate(builder, node)
     else:
@@ -32,7 +30,7 @@ def add_instruction(builder: Builder, insn: Instruction, used: Container[int]) -
 
 def _grouped(builder: Builder, insn: Instruction, used: Container[int]) -> Instruction:
     """The instruction with each group as one wide operand."""
-    rules, trimmed = builder.code.constraints.of(insn), _without_unused(builder, insn, used)
+    rules, trimmed = builder.code.constraints(insn), _without_unused(builder, insn, used)
     results, left = list(trimmed.results), list(insn.sources)
     groups = [[left.pop(0) for _ in range(_length(builder, run, insn, left))] for run in rules.source_groups]
     least = [rules.second_group_width if index == 1 else 1 for index in range(len(groups))]

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
+from collections.abc import Mapping
+from itertools import accumulate
 
+from ..vocabulary import DataFile
 from .code import Code, Kind
 from .webs import live_in
 
@@ -89,6 +92,17 @@ def live_ranges(code: Code) -> dict[int, list[Interval]]:
         variable: [(start, end, values.get(variable, variable)) for start, end in reversed(spans[variable])]
         for variable in (*spans, *undefined)
     }
+
+
+def pressure(code: Code, ranges: Mapping[int, list[Interval]], file: DataFile) -> list[int]:
+    """How many variables of a file are live as each node reads its sources."""
+    changes = [0] * (sum(map(len, code.blocks)) + 1)
+    for variable, intervals in ranges.items():
+        if code.variables[variable].file is file:
+            for start, end, _ in intervals:
+                changes[(start + 1) // 2] += 1
+                changes[(end + 1) // 2] -= 1
+    return list(accumulate(changes))
 
 
 def _any_within(descending: list[int], start: int, end: int) -> bool:
