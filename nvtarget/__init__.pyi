@@ -24,6 +24,7 @@ from .ir import Texture as Texture
 from .passes.fold import fold as fold
 from .passes.legalize import legalize as legalize
 from .pipeline.compile import compile_program as compile_program
+from .pipeline.schedule import schedule as schedule
 from .regalloc.allocate import allocate as allocate
 from .reports.capabilities import capability_table as capability_table
 from .rules.chips import Chip as Chip
@@ -36,7 +37,6 @@ from .sass.kernel import Kernel as Kernel
 from .sass.kernel import disassemble as disassemble
 from .scheduler.cycles import count_cycles as count_cycles
 from .scheduler.hazards import find_hazards as find_hazards
-from .scheduler.schedule import schedule as schedule
 from .targets.lookup import chips as chips
 from .targets.lookup import get_target as get_target
 from .targets.maxwell import TargetGM107 as TargetGM107

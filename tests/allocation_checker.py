@@ -290,9 +290,9 @@ def same_values(old, new, chip, spill_base, outputs, keeps_order, paths):
     """`outputs` is how many registers an exit reads, or None for those that the original marks."""
     expect([b.label for b in old.blocks] == [b.label for b in new.blocks], "", "other blocks")
     expect([b.edges for b in old.blocks] == [b.edges for b in new.blocks], "", "other edges")
-    guarded = any(insn.guard for insn in old.instructions)
+    guarded = any(insn.guard for insn in old.instructions + new.instructions)
     for seed in range(paths if guarded else 1):
-        coin = random.Random(seed)
+        coin = random.Random(f"guards {seed}")
         truths = defaultdict(lambda: coin.random() < 0.5)  # noqa: B023
         before, after = [Run(p, chip, spill_base, truths, seed).run(3 * len(p.blocks)) for p in (old, new)]
         expect(before.events.keys() == after.events.keys(), "", "other instructions ran")

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from ..errors import require, require_within
+from ..errors import NvtargetError, require, require_within
 from ..ir import Program
 from ..rules.rulebook import Rulebook
 from ..targets.target import Target, rulebook
 from ..vocabulary import DataFile, Op
 from .code import Code, Kind
+from .collector import collector_paused
 from .constraints import register_budgets
 from .fitting import Fitting
+from .frugal import reorder_frugally
 from .lowering import Lowering
 from .webs import flow_forwards, inputs, split_into_webs
 
@@ -33,8 +35,27 @@ def allocate(
         require_within(spill_base, 0, target.getFileSize(DataFile.MEMORY_LOCAL), "spill_base")
     if not program.instructions:
         return program
-    code = _values(program, book)
-    return code.numbered(Fitting(code, budgets, spill_base).run().numbers)
+    with collector_paused():
+        return _allocated(program, book, budgets, reorder, spill_base)
+
+
+def _allocated(
+    program: Program, book: Rulebook, budgets: dict[DataFile, int], reorder: bool, spill_base: int | None
+) -> Program:
+    candidates = [_values(program, book)]
+    if reorder:
+        candidates.append(_values(program, book))
+        reorder_frugally(candidates[1])
+    fits, errors = {}, []
+    for code in candidates:
+        try:
+            fits[code] = Fitting(code, budgets, spill_base).run()
+        except NvtargetError as error:
+            errors.append(error)
+    if not fits:
+        raise errors[0]
+    best = min(fits, key=lambda code: (fits[code].spilled, fits[code].registers))
+    return best.numbered(fits[best].numbers)
 
 
 def _values(program: Program, book: Rulebook) -> Code:

@@ -13,13 +13,13 @@ from ..analysis.cfg import ControlFlow
 from ..errors import require
 from ..ir import Instruction, Program, Register
 from ..ir.instruction import replace_registers, shape_of, with_control
-from ..ir.operands import REGISTER_LETTERS, Half
+from ..ir.operands import PLAIN, REGISTER_LETTERS, Half
 from ..ir.walk import Place, Use, uses
 from ..ops import Leaves
 from ..rules.lists.allocation import Tie
 from ..rules.rulebook import Rulebook
 from ..targets.target import Target, rulebook
-from ..vocabulary import DataFile, DataType, Op
+from ..vocabulary import DataFile, DataType, Modifier, Op
 from .constraints import builtin_number, constraints_for
 
 
@@ -208,7 +208,7 @@ class Code:
                 return old
             first = side[-1]
             del side[-old.count :]
-            return _register(numbers[first], old.file, old.count, old.half and self.side(old))
+            return _register(numbers[first], old.file, old.count, old.half and self.side(old), old.modifiers)
 
         insn = replace_registers(node.insn, new)
         return with_control(insn, None) if insn.control else insn
@@ -222,8 +222,10 @@ TIED_SLOTS = {Tie.ADDEND: 2, Tie.SOURCES: 0}
 
 
 @lru_cache(1 << 12)
-def _register(number: int, file: DataFile, count: int = 1, half: Half = "") -> Register:
-    return Register(number, file, count=count, half=half)
+def _register(
+    number: int, file: DataFile, count: int = 1, half: Half = "", modifiers: Modifier = PLAIN
+) -> Register:
+    return Register(number, file, count=count, half=half, modifiers=modifiers)
 
 
 def _mov(copy: Node, numbers: Mapping[int, int]) -> Instruction:

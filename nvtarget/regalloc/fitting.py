@@ -15,6 +15,7 @@ from .constraints import refusal
 from .groups import WIDEST, Group, Groups, Registers, widest_then_earliest
 from .ranges import Interval, live_ranges, pressure
 from .spilling import Spiller
+from .webs import live_in
 
 # How many turns a loop is taken to make, and how many levels of nesting count.
 LOOP_TURNS, DEEPEST = 8, 4
@@ -23,8 +24,6 @@ LONG_LIFE = 24
 
 
 class Fit(NamedTuple):
-    """The better of two is the one that is less in its first two fields."""
-
     spilled: int
     registers: int
     numbers: dict[int, int]
@@ -38,7 +37,7 @@ class Fitting:
 
     def run(self) -> Fit:
         while True:
-            self.ranges = live_ranges(self.code)
+            self.ranges = live_ranges(self.code, live_in(self.code))
             groups, victims = self._coalesced()
             if not victims:
                 registers = Registers(groups)
@@ -114,7 +113,7 @@ class Fitting:
         return sorted(groups.free(), key=rank)
 
     def _victims(self, groups: Groups, homeless: list[Group]) -> list[int]:
-        """What to spill. If a group has nothing to spill, the values that joined pinned registers make way."""
+        """What to spill. If a group has nothing of its own, values in pinned registers make way."""
         victims: dict[Group, list[int]] = {}
         for group in homeless:
             for candidate in (group, groups.pinned[group.file]):

@@ -22,6 +22,11 @@ class Group:
         self.lanes: dict[int, Timeline] = {}
         self.members: list[int] = []
 
+    def copy(self) -> Group:
+        twin = Group(self.file, self.last_start, self.alignment, self.pinned)
+        twin.lanes = {lane: Timeline(timeline.intervals.copy()) for lane, timeline in self.lanes.items()}
+        return twin
+
     def length(self) -> int:
         return sum([end - start for lane in self.lanes.values() for start, end, _ in lane.intervals])
 
@@ -108,6 +113,16 @@ class Groups:
         host.members += guest.members
         host.last_start = min(host.last_start, guest.last_start - shift)
         return True
+
+    def retime(self, ranges: Mapping[int, list[Interval]]) -> None:
+        """Take the ranges of another order, in which the variables of each lane still follow each other."""
+        for group in dict.fromkeys(self.group_of.values()):
+            if len(group.members) == 1:
+                group.lanes = {self.lane_of[group.members[0]]: Timeline(ranges[group.members[0]])}
+                continue
+            group.lanes = {lane: Timeline([]) for lane in group.lanes}
+            for member in group.members:
+                group.lanes[self.lane_of[member]].add(ranges[member])
 
     def free(self) -> list[Group]:
         """The groups that are not pinned."""

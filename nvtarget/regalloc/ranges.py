@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import accumulate
+from operator import itemgetter
 
 from ..vocabulary import DataFile
 from .code import Code, Kind
-from .webs import live_in
 
 # The first point, the point after the last, and the value that is held.
 Interval = tuple[int, int, int]
+_end = itemgetter(1)
 
 
 class Timeline:
@@ -22,7 +23,7 @@ class Timeline:
 
     def __init__(self, intervals: list[Interval]) -> None:
         self.intervals = intervals
-        self.ends = [end for _, end, _ in intervals]
+        self.ends = list(map(_end, intervals))
 
     def clashes(self, others: list[Interval]) -> bool:
         intervals, ends = self.intervals, self.ends
@@ -41,12 +42,13 @@ class Timeline:
             while stop < len(ends) and intervals[stop][0] < end:
                 start, end = min(start, intervals[stop][0]), max(end, ends[stop])
                 stop += 1
-            intervals[first:stop], ends[first:stop] = [(start, end, value)], [end]
+            intervals[first:stop] = ((start, end, value),)
+            ends[first:stop] = (end,)
 
 
-def live_ranges(code: Code) -> dict[int, list[Interval]]:
-    """The intervals of each variable. Copies and constants that nothing reads are dropped on the way."""
-    live, undefined = live_in(code), code.undefined
+def live_ranges(code: Code, live: Sequence[set[int]]) -> dict[int, list[Interval]]:
+    """The intervals of each variable, given what is live into each block. Drops unread copies."""
+    undefined = code.undefined
     spans: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
     written: defaultdict[int, list[int]] = defaultdict(list)
     copies = []

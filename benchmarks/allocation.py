@@ -1,0 +1,133 @@
+"""Allocation and renaming: registers, movs and cycles against Mesa's, and time in empty method calls.
+
+python benchmarks/allocation.py [quality | cycles | speed | growth]...
+"""
+
+import random
+import sys
+from functools import cache, partial
+from statistics import geometric_mean
+
+import workload
+from run import best, in_calls, report
+from workload import CHIP, REAL, rows
+
+from nvtarget import NvtargetError, Op, Stage, allocate, count_cycles, get_target, parse_program, schedule
+from nvtarget.regalloc.code import register_count
+
+MAXWELL = get_target(CHIP)
+MOV_LIMITS = {"tesla": 1.15, "fermi": 0.95, "kepler": 0.95, "maxwell": 0.95}
+
+
+def program_of(row, column):
+    return parse_program(row[column], Stage(row["stage"]))
+
+
+@cache
+def inputs(family):
+    """The rows that can be allocated. On Tesla, Mesa had set the exports of the other stages aside."""
+    found = []
+    for row in rows(f"programs-{family}"):
+        if "ssa" in row and (family != "tesla" or row["stage"] == "fragment"):
+            try:
+                allocate(program_of(row, "ssa"), get_target(row["chip"]))
+            except NvtargetError:
+                continue
+            found.append(row)
+    return found
+
+
+def movs(programs):
+    return sum(insn.op is Op.MOV for program in programs for insn in program.instructions)
+
+
+def quality():
+    for family, mov_limit in MOV_LIMITS.items():
+        some = inputs(family)
+        target, mesa = get_target(some[0]["chip"]), [program_of(row, "final") for row in some]
+        for reorder, limit in ((False, 1.0), (True, 0.92)):
+            ours = [allocate(program_of(row, "ssa"), target, reorder=reorder) for row in some]
+            pairs = [
+                [max(register_count(p, target), 1) for p in pair] for pair in zip(ours, mesa, strict=True)
+            ]
+            (a, b), row = max(zip(pairs, some, strict=True), key=lambda case: case[0][0] - case[0][1])
+            name, mean = family + (", reordered" if reorder else ""), geometric_mean(a / b for a, b in pairs)
+            report(f"registers, {name}", mean, limit, f"of {len(some)}; worst {a} for {b} in {row['name']}")
+            report(f"movs, {name}", movs(ours) / movs(mesa), mov_limit)
+
+
+def cycles():
+    games = [row for row in rows("programs-maxwell") if row["name"].startswith("shader-db/")]
+    ours = [schedule(program_of(row, "final"), MAXWELL, rename=True) for row in games]
+    for memory, limit in ((32, 0.58), (200, None)):
+        ratios = {
+            row["name"]: count_cycles(new, MAXWELL, memory)
+            / count_cycles(program_of(row, "coded"), MAXWELL, memory)
+            for row, new in zip(games, ours, strict=True)
+        }
+        worst = max(ratios, key=ratios.get)
+        remark = f"of {len(games)}; worst {ratios[worst]:.2f} in {worst}"
+        report(f"cycles with rename, memory {memory}", geometric_mean(ratios.values()), limit, remark)
+
+
+def virtual_code(count, block_length, seed=0):
+    """Values that are each read within the next 24, in blocks that skip ahead or loop back."""
+    rng, lines = random.Random(seed), [f"vfetch u32 %r{n} a[0x80]" for n in range(24)]
+    for n in range(24, count):
+        a, b, c, d = (f"%r{n - rng.randint(1, 24)}" for _ in range(4))
+        if n % block_length == 0:
+            block = n // block_length
+            lines += [
+                f"set u8 %p{count + n} lt f32 {a} {b}",
+                f"%p{count + n} bra BB:{block - 1 if block % 3 else block}",
+            ]
+            lines.append(f"BB:{block}")
+        forms = [f"mad f32 %r{n} {a} {b} {c}", f"mul f32 %r{n} {a} c0[0x10]", f"mov u32 %r{n} {a}"] * 3
+        forms += [
+            f"tex 2D $r0 $s0 r___ f32 %r{n} {a} {b}",
+            f"st b128 # l[0x0] {a} {b} {c} {d}\nrcp f32 %r{n} {a}",
+        ]
+        lines.append(rng.choice(forms))
+    return "\n".join(["BB:0", *lines, "exit - #"])
+
+
+def speed():
+    if REAL:
+        virtual = [program_of(row, "ssa") for row in inputs("maxwell")]
+        finished = [program_of(row, "final") for row in rows("programs-maxwell")[::4]]
+    else:
+        virtual = [parse_program(virtual_code(100, 40, seed)) for seed in range(100)]
+        finished = workload.finished_programs()[:100]
+    for name, work, programs, limit in (
+        ("allocate", partial(allocate, target=MAXWELL), virtual, 3000),
+        ("schedule with rename", partial(schedule, target=MAXWELL, rename=True), finished, 4000),
+    ):
+        warm, first = in_calls(work, programs, sum(len(program.instructions) for program in programs))
+        report(f"{name}, an instruction", warm, limit, f"first pass {first:.0f}")
+
+
+def growth():
+    one_block, many_blocks = (
+        partial(virtual_code, block_length=1 << 30),
+        partial(virtual_code, block_length=10),
+    )
+    rename = partial(schedule, rename=True)
+    for name, work, text in (
+        ("allocate, one block", allocate, one_block),
+        ("allocate, many blocks", allocate, many_blocks),
+        ("allocate in 16, many blocks", partial(allocate, registers=16), many_blocks),
+        ("allocate, reordered, one block", partial(allocate, reorder=True), one_block),
+        ("rename, one block", rename, workload.one_block),
+        ("rename, many blocks", rename, workload.many_blocks),
+    ):
+        small, large = best(
+            *[partial(work, parse_program(text(n)), MAXWELL) for n in (1000, 10_000)], rounds=2
+        )
+        report(f"10 times the code: {name}", large / small, 15)
+
+
+if __name__ == "__main__":
+    sections = [quality, cycles, speed, growth] if REAL else [speed, growth]
+    for section in sections:
+        if section.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            section()

@@ -1,0 +1,78 @@
+"""Scheduling, with new register numbers where those make it faster."""
+
+from __future__ import annotations
+
+from ..errors import NvtargetError, require, require_within
+from ..ir import Program
+from ..regalloc.collector import collector_paused
+from ..regalloc.rename import renamed
+from ..scheduler import schedule as scheduler
+from ..scheduler.adapters import listing_of
+from ..scheduler.cycles import count_cycles
+from ..scheduler.dependences import dependence_graph
+from ..scheduler.schedule import Code
+from ..scheduler.steps import Listing
+from ..targets.target import Target
+
+
+def schedule(
+    program: Code,
+    target: Target,
+    reorder: bool = True,
+    safe: bool = False,
+    rename: bool = False,
+    registers: int | None = None,
+    outputs: int | None = None,
+) -> Code:
+    """The code with new control codes and, unless `reorder` is false, its blocks in a faster order.
+
+    `safe` keeps the order and lets each instruction finish before the next begins. `rename` lets a program
+    take other registers: at most `registers`, or else as many as cost no occupancy. The first `outputs` of
+    them hold its results at an exit.
+    """
+    if not require(rename, bool, "rename"):
+        if registers is not None or outputs is not None:
+            raise NvtargetError("registers and outputs apply only with rename")
+        return scheduler.schedule(program, target, reorder, safe)
+    if not isinstance(program, Program):
+        listing_of(program, target)  # Refuses what is not machine code either.
+        raise NvtargetError(
+            "machine code cannot be renamed: nothing shows which registers its callers and its container "
+            "rely on"
+        )
+    if require(safe, bool, "safe"):
+        raise NvtargetError("safe lets nothing overlap, so rename could gain nothing: ask for one of the two")
+    if outputs is not None:
+        require_within(outputs, 0, 255, "outputs")
+    with collector_paused():
+        return _faster(program, target, require(reorder, bool, "reorder"), registers, outputs)
+
+
+def _faster(
+    program: Program, target: Target, reorder: bool, registers: int | None, outputs: int | None
+) -> Program:
+    """The schedule with new numbers, unless the one with the old is as fast."""
+    listing = listing_of(program, target)
+    listing.require_schedulable()
+    other = renamed(program, target, reorder, registers, outputs)
+    if other is None:
+        return scheduler.schedule(program, target, reorder)
+    other = scheduler.schedule(other, target, reorder=False)
+    if (cycles := count_cycles(other, target)) < _fewest_cycles(listing):
+        return other
+    plain = scheduler.schedule(program, target, reorder)
+    return other if cycles < count_cycles(plain, target) else plain
+
+
+def _fewest_cycles(listing: Listing) -> int:
+    """No schedule that keeps the numbers is faster than the longest chains of its regions, end to end."""
+    graph = dependence_graph(listing.steps, listing.block_starts)
+    times, start = [0] * len(listing.steps), 0
+    for region in graph.regions:
+        for step in region:
+            times[step] = start
+            for earlier, cycles, _ in graph.predecessors[step]:
+                if earlier >= region.start and times[earlier] + cycles > times[step]:
+                    times[step] = times[earlier] + cycles
+        start = max(times[region.start : region.stop])
+    return start
