@@ -100,10 +100,19 @@ def test_compile_and_allocate(run, chip):
     assert f"$r{data['registers'] - 1}" in data["program"] and f"$r{data['registers']}" not in data["program"]
 
 
+def test_rename_reports_the_registers(run):
+    _, out, err = run("schedule", "--chip", "gm204", BLEND, "--rename", "--outputs", "4", "--json")
+    (data,) = json.loads(out)["programs"]
+    assert f"{data['registers_before']} registers before, {data['registers_after']} after" in err
+    assert data["cycles_after"] < data["cycles_before"] and data["registers_after"] <= 32
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [
         (["schedule", "--chip", "gp104", CUBIN], "this is code for sm_52"),
+        (["schedule", DKSH, "--rename"], "machine code"),
+        (["schedule", DKSH, "--registers", "8"], "rename"),
         (["disassemble", BARE], "names no chip"),
         (["disassemble", BLEND], "Mesa's IR"),
         (["assemble", SAMPLES / "pick.sm_61.nvdisasm.txt"], "no control codes"),

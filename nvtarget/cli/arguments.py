@@ -139,6 +139,11 @@ def _schedule(parser: ArgumentParser) -> None:
     _machine_code(parser)
     parser.add_argument("--keep-order", action="store_true", help="only write the codes")
     parser.add_argument("--safe", action="store_true", help="write slow codes that let nothing overlap")
+    parser.add_argument(
+        "--rename", action="store_true", help="renumber the IR's registers for a better order"
+    )
+    parser.add_argument("--registers", type=_positive, help="the budget for --rename")
+    parser.add_argument("--outputs", type=_whole, help="for --rename, the registers that are live at an exit")
     parser.add_argument("--timeline", action="store_true", help="show why each instruction waits")
     parser.add_argument("--svg", metavar="FILE", help="draw the timelines before and after")
 

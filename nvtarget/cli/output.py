@@ -46,18 +46,18 @@ class Listing:
     """Reports one after another or, as JSON, one object with a list that is written as it grows."""
 
     def __init__(self, key: str, json: bool, out: TextIO | None = None, gap: str = "") -> None:
-        self._json, self.out = json, out
+        self.json, self.out = json, out
         self._opening = f'{{"{key}": [' if json else ""
         self._separator = "," if json else gap
         self.started = False
 
     def add(self, text: str, data: object) -> None:
         before = self._separator if self.started else self._opening
-        say(f"{before}\n  {as_json(data, None)}" if self._json else f"{before}{text}\n", self.out, end="")
+        say(f"{before}\n  {as_json(data, None)}" if self.json else f"{before}{text}\n", self.out, end="")
         self.started = True
 
     def finish(self, totals: dict[str, Any]) -> None:
-        if self._json:
+        if self.json:
             before = "" if self.started else self._opening
             say(f"{before}\n], {as_json(totals, None).removeprefix('{')}", self.out)
 

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple, TextIO
 
 from ..errors import NvtargetError
 from ..ir import Program
 from ..passes.fold import fold
 from ..passes.legalize import legalize
 from ..pipeline.compile import compile_program
+from ..pipeline.schedule import schedule
 from ..regalloc.allocate import allocate
 from ..regalloc.code import register_count
 from ..reports.layout import counted
@@ -21,7 +22,6 @@ from ..reports.usage import SLOW_MEMORY, cycle_counts, title
 from ..sass.encoding import encode
 from ..sass.files import CodeFile
 from ..sass.kernel import Kernel, machine_chip
-from ..scheduler.schedule import schedule
 from ..targets.maxwell import with_control_codes
 from ..targets.target import Target
 from .inputs import Inputs
@@ -34,7 +34,7 @@ class _Result(NamedTuple):
     """What a program, or a file of machine code, becomes; and its entries in the JSON."""
 
     content: str | bytes
-    entries: list[Entry]
+    entries: Iterable[Entry]
     binary: bool = False
 
 
@@ -55,19 +55,9 @@ def _rewrite(
             for code in inputs:
                 inputs.make_room()
                 try:
-                    result = rewrite(code)
+                    _write(rewrite(code), listing, out)
                 except NvtargetError as error:
                     inputs.fail(error)
-                    continue
-                if arguments.json and result.binary and not is_standard_output(arguments.output):
-                    listing.out = sys.stdout  # JSON takes the place of text, but not of a binary file.
-                if arguments.json:
-                    for entry in result.entries:
-                        listing.add("", entry)
-                elif isinstance(result.content, str):
-                    listing.add(result.content, None)
-                if isinstance(result.content, bytes) and (not arguments.json or listing.out is not out):
-                    write_bytes(result.content, out, binary=result.binary)
             svg = timeline_svg(pictures) if pictures else ""
             svg_in_json = (
                 svg and arguments.json and listing.out is sys.stdout and is_standard_output(arguments.svg)
@@ -86,13 +76,31 @@ def _rewrite(
     return ANSWERED
 
 
+def _write(result: _Result, listing: Listing, out: TextIO) -> None:
+    """JSON takes the place of text, but not of a binary file: then it goes to standard output."""
+    if listing.json:
+        if isinstance(result.content, bytes) and result.binary and out is not sys.stdout:
+            write_bytes(result.content, out, binary=True)
+            listing.out = sys.stdout
+        for entry in result.entries:
+            listing.add("", entry)
+    elif isinstance(result.content, bytes):
+        write_bytes(result.content, out, binary=result.binary)
+    else:
+        listing.add(result.content, None)
+
+
+def _entry(code: Program | Kernel, text: str) -> Entry:
+    return {"program": text, "stage": code.stage and code.stage.value}
+
+
 def _as_text(program: Program, figures: Entry) -> _Result:
     text = str(program)
-    return _Result(text, [{"program": text, "stage": program.stage and program.stage.value} | figures])
+    return _Result(text, [_entry(program, text) | figures])
 
 
-def _as_machine_code(kernels: Sequence[Kernel], figures: Entry, *, binary: bool) -> _Result:
-    entries = [kernel_data(kernel) | {"program": str(kernel)} | figures for kernel in kernels]
+def _as_machine_code(kernels: Sequence[Kernel], *figures: Entry, binary: bool) -> _Result:
+    entries = (kernel_data(kernel) | (figures[n] if figures else {}) for n, kernel in enumerate(kernels))
     if binary:
         return _Result(b"".join(map(bytes, kernels)), entries, binary=True)
     return _Result("\n\n".join(map(str, kernels)), entries)
@@ -150,9 +158,7 @@ def run_compile(arguments: Namespace) -> int:
 
 def run_disassemble(arguments: Namespace) -> int:
     inputs = Inputs(arguments, finished=True, machine_code=True)
-    return _rewrite(
-        arguments, inputs, lambda file: _as_machine_code(file.kernels, {}, binary=False), "kernels"
-    )
+    return _rewrite(arguments, inputs, lambda file: _as_machine_code(file.kernels, binary=False), "kernels")
 
 
 def run_assemble(arguments: Namespace) -> int:
@@ -161,29 +167,36 @@ def run_assemble(arguments: Namespace) -> int:
     def assemble(code: Program | CodeFile) -> _Result:
         nonlocal offset
         kernels = code.kernels if isinstance(code, CodeFile) else [encode(code, inputs.target())]
-        result = _as_machine_code(kernels, {}, binary=True)
-        for kernel, entry in zip(kernels, result.entries, strict=True):
-            entry |= {"offset": offset, "size": len(bytes(kernel))}
-            remark(f"{title(kernel)}: {entry['size']} bytes at {offset:#x}")
-            offset += entry["size"]
-        return result
+        places = []
+        for kernel in kernels:
+            size = len(bytes(kernel))
+            remark(f"{title(kernel)}: {size} bytes at {offset:#x}")
+            places.append({"offset": offset, "size": size})
+            offset += size
+        return _as_machine_code(kernels, *places, binary=True)
 
     return _rewrite(arguments, inputs, assemble, "kernels")
 
 
 def run_schedule(arguments: Namespace) -> int:
     inputs, pictures = Inputs(arguments, finished=True), list[tuple[Timeline, Timeline]]()
+    if arguments.svg not in (None, "-") and arguments.svg == arguments.output:
+        arguments.refuse("-o and --svg name the same file")
     if arguments.chip:
         with_control_codes(inputs.target())  # An earlier chip is refused once, and not for each program.
 
     def rewrite(code: Program | CodeFile) -> _Result:
         if isinstance(code, Program):
             return _as_text(*_scheduled(code, inputs.target(), arguments, pictures))
+        if (
+            code.binary
+            and arguments.svg == "-"
+            and is_standard_output(arguments.output)
+            and not arguments.json
+        ):
+            arguments.refuse("binary code and the picture cannot share standard output: give -o FILE")
         done = [_scheduled(kernel, inputs.target(kernel), arguments, pictures) for kernel in code.kernels]
-        entries = [
-            {"program": str(new), "stage": new.stage and new.stage.value, "name": new.name} | figures
-            for new, figures in done
-        ]
+        entries = (_entry(new, str(new)) | {"name": new.name} | figures for new, figures in done)
         return _Result(code.rewritten([new for new, _ in done]), entries, code.binary)
 
     return _rewrite(arguments, inputs, rewrite, pictures=pictures)
@@ -193,22 +206,20 @@ def _scheduled(
     code: Any, target: Target, arguments: Namespace, pictures: list[tuple[Timeline, Timeline]]
 ) -> tuple[Any, Entry]:
     """A program or a kernel with new codes, and the figures that compare it with the old."""
-    new = schedule(code, target, not arguments.keep_order, arguments.safe)
+    renaming = arguments.rename, arguments.registers, arguments.outputs
+    new = schedule(code, target, not arguments.keep_order, arguments.safe, *renaming)
     coded = code.instructions[0].control is not None
     old = code if coded else schedule(code, target, reorder=False)
     before, after = cycle_counts(old, target), cycle_counts(new, target)
-    labels = {
-        "cycles": "{} cycles before, {} after"
-        if coded
-        else "{} cycles before (in the order given), {} after",
-        "cycles_200": f"with memory at {SLOW_MEMORY}, {{}} before, {{}} after",
-    }
-    remark(
-        f"{title(code)}: {'; '.join(label.format(before[key], after[key]) for key, label in labels.items())}"
-    )
-    figures: Entry = {}
-    for key in labels:
-        figures |= {f"{key}_before": before[key], f"{key}_after": after[key]}
+    order = "" if coded else " (in the order given)"
+    text = f"{title(code)}: {before['cycles']} cycles before{order}, {after['cycles']} after"
+    text += f"; with memory at {SLOW_MEMORY}, {before['cycles_200']} before, {after['cycles_200']} after"
+    if arguments.rename:
+        before["registers"], after["registers"] = register_count(old, target), register_count(new, target)
+        text += f"; {before['registers']} registers before, {after['registers']} after"
+    remark(text)
+    figures: Entry = {f"{key}_before": before[key] for key in before}
+    figures |= {f"{key}_after": after[key] for key in after}
     if arguments.timeline or arguments.svg:
         first, second = Timeline.of("before", old, target), Timeline.of("after", new, target)
         if arguments.svg:

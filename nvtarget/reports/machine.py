@@ -48,7 +48,12 @@ def kernel_data(kernel: Kernel) -> dict[str, Any]:
         }
         for insn in kernel.instructions
     ]
-    return {"name": kernel.name, "chip": chip_data(kernel.chip), "instructions": instructions}
+    return {
+        "name": kernel.name,
+        "chip": chip_data(kernel.chip),
+        "program": str(kernel),
+        "instructions": instructions,
+    }
 
 
 def _register_name(register: Register) -> str:
