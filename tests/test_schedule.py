@@ -267,6 +267,7 @@ def test_reuse_flags_are_set_afresh():
 
 def test_nops_are_dropped_and_the_quiet_time_padded():
     assert texts("NOP; DEPBAR {0}; AST a[0x4], R0; NOP; EXIT") == ["AST a[0x4], R0", "EXIT"]
+    assert texts("BRA L1; L1; DEPBAR {0}") == ["BRA 0x10", "DEPBAR {0}"]
     assert texts("MOV R0, RZ; EXIT") == ["MOV R0, RZ", "NOP", "NOP", "NOP", "EXIT"]
 
 

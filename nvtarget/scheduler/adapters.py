@@ -9,8 +9,8 @@ from .from_ir import ProgramListing
 from .steps import Listing
 
 
-def listing_of(code: object, target: Target, *, without_padding: bool = False) -> Listing:
-    """`without_padding` leaves out a kernel's NOPs and DEPBARs, if its addresses may change."""
+def listing_of(code: object, target: Target, *, without_fillers: bool = False) -> Listing:
+    """`without_fillers` leaves out a kernel's NOPs and DEPBARs, if its addresses may change."""
     if isinstance(code, Program):
         return ProgramListing(code, target)
     # The instruction set loads only for those who have machine code.
@@ -18,5 +18,5 @@ def listing_of(code: object, target: Target, *, without_padding: bool = False) -
     from .from_machine import KernelListing
 
     if isinstance(code, Kernel):
-        return KernelListing(code, target, without_padding)
+        return KernelListing(code, target, without_fillers)
     raise NvtargetError(f"program must be of type Program or Kernel, not {quoted(code)}")

@@ -79,7 +79,7 @@ def _slots(numbers: tuple[int | None, ...], use: str) -> tuple[int | None, ...]:
     return _SLOT_IDS.get(a), _SLOT_IDS.get(b), _SLOT_IDS.get(c)
 
 
-def _is_padding(insn: Decoded) -> bool:
+def _is_filler(insn: Decoded) -> bool:
     return insn.mnemonic == "DEPBAR" or (insn.mnemonic == "NOP" and not insn.modifiers and not insn.reads)
 
 
@@ -89,14 +89,15 @@ class KernelListing(Listing):
     noun = "kernel"
     remedy = "schedule it first, or disassemble it with `nvdisasm -hex`, which shows them"
 
-    def __init__(self, kernel: Kernel, target: Target, without_padding: bool) -> None:
+    def __init__(self, kernel: Kernel, target: Target, without_fillers: bool) -> None:
         self.model, self._kernel = timing_model(target), kernel
         if target.chip.family != kernel.chip.family:
             raise NvtargetError(f"{kernel.name} is code for {kernel.chip}, and not for {target.chip}")
         decoded = [decode(insn.word) for insn in kernel.instructions]
         self._end = self._end_of_code(decoded)
-        drops = without_padding and not self.pinned
-        keeps = [not (drops and _is_padding(insn)) for insn in decoded[: self._end]]
+        drops = without_fillers and not self.pinned
+        # The last stays in any case, since a branch to it must have somewhere to go.
+        keeps = [not (drops and _is_filler(decoded[n])) or n == self._end - 1 for n in range(self._end)]
         # From steps to the kernel's positions; and from those to the step that is there, or next.
         self._origins = [position for position, keep in enumerate(keeps) if keep]
         self._positions = list(accumulate(keeps, initial=0))

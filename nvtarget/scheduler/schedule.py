@@ -47,7 +47,7 @@ def schedule(program: Code, target: Target, reorder: bool = True, safe: bool = F
     """
     require(reorder, bool, "reorder")
     reorder = not require(safe, bool, "safe") and reorder
-    listing = listing_of(program, target, without_padding=reorder)
+    listing = listing_of(program, target, without_fillers=reorder)
     listing.require_schedulable()
     placed = _placed(listing, _best_plan(listing, reorder, safe)) if listing.steps else []
     scheduled: Code = listing.rebuilt(placed)

@@ -16,22 +16,17 @@ from ..analysis.cfg import ControlFlow, fixpoint
 from ..errors import NvtargetError
 from ..findings import Finding
 from ..ir import ControlCode
-from ..ir.operands import REGISTER_LETTERS
+from ..ir.operands import REGISTER_FILES
+from ..ir.operands import register_id as register_id
 from ..targets.distances import Timing, TimingModel
 from ..vocabulary import DataFile
 
-_FILES = list(REGISTER_LETTERS)
-_FILE_COUNT = len(_FILES)
-_FILE_INDEXES = {file: index for index, file in enumerate(_FILES)}
-
-
-def register_id(number: int, file: DataFile) -> int:
-    """A register as one integer, which is far quicker to hash. Only `$r0` is 0."""
-    return number * _FILE_COUNT + _FILE_INDEXES[file]
+_FILE_COUNT = len(REGISTER_FILES)
 
 
 def file_of(register: int) -> DataFile:
-    return _FILES[register % _FILE_COUNT]
+    """The file of a `register_id`. Only `$r0` is 0, so a predicate's can take a sign."""
+    return REGISTER_FILES[register % _FILE_COUNT]
 
 
 def number_of(register: int) -> int:
