@@ -211,6 +211,11 @@ def test_a_listing_saved_on_windows(path):
 # Telling machine code from IR
 
 
+@pytest.mark.parametrize("text", [b"// Mine\r\rMOV R0, R1;\r", b"\xef\xbb\xbf# Kernel: a", b".version 8.0"])
+def test_other_starts_are_recognised(text):
+    assert sniff(io.BytesIO(text))[0]
+
+
 @each_file
 def test_machine_code_is_recognised(path):
     machine_code, stream = sniff(io.BytesIO(path.read_bytes()))
@@ -275,6 +280,7 @@ BAD = [
     (b"// Generated\n.version 8.0\n.target sm_52\n", ":2:1: this is PTX"),
     (b"  0: mov u32 $r0 $r1", "Mesa's IR"),
     (b"", "no machine code"),
+    (b"MOV R0, R1;\0\n", "text with a NUL"),
     ("MOV R0, R1;".encode("utf-16"), "UTF-16"),
     (sample("pick.sm_61.cubin")[:1000], "cut"),
     (sample("pick.sm_61.cubin")[:-8], "cut"),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import re
 import struct
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -27,6 +28,7 @@ from .kernel import (
 
 _ELF, _DKSH, _FATBIN = b"\x7fELF", b"DKSH", b"\x50\xed\x55\xba"
 MAGIC_NUMBERS = (_ELF, _DKSH, _FATBIN)
+_TEXT = re.compile(rb"[\0\s -~]*+")
 _EXTRACT = "extract its cubins with `cuobjdump -xelf all`"
 
 _RECORD = struct.Struct("<BBH")  # Of .nv.info: format, attribute, and a value or the length of the data.
@@ -74,6 +76,8 @@ def _without_zeros(code: bytes) -> bytes:
 
 def _bare(data: bytes, file: str, target: Target | None) -> Iterator[Embedded]:
     not_code = "this is a binary file, but no cubin, DKSH or bare Maxwell code"
+    if _TEXT.fullmatch(data) and data.strip(b"\0"):
+        raise _fault(file, "this is text with a NUL byte in it, or UTF-16: save it as UTF-8", data.index(0))
     if len(data) % WORD_BYTES:
         raise _fault(file, f"{not_code}: it ends in the middle of a 64-bit word", len(data))
     code = _without_zeros(data)

@@ -38,10 +38,15 @@ def sniff(file: IO[bytes]) -> tuple[bool, IO[bytes]]:
     return machine_code, io.BufferedReader(_Replay(head, file))
 
 
-def _verdict(line: bytes) -> bool | None:
-    if b"\0" in line or _MACHINE_CODE.match(_COLOUR.sub(b"", line)):
+def _verdict(text: bytes) -> bool | None:
+    if b"\0" in text:
         return True
-    return False if _IR.search(line) else None
+    for line in _COLOUR.sub(b"", text).splitlines():
+        if _MACHINE_CODE.match(line):
+            return True
+        if _IR.search(line):
+            return False
+    return None
 
 
 class _Replay(io.RawIOBase):

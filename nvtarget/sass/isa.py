@@ -129,6 +129,7 @@ class Mnemonic:
     when: Mapping[str, Mapping[str, str]]
     guarded: bool
     slots: str
+    since: str
     forms: list[Form] = attrs.field(factory=list)
 
     @property
@@ -177,6 +178,7 @@ class _FormReader:
             {word: change for words, change in when.items() for word in words.split()},
             entry.get("guard") != "none",
             entry.get("slots", "ABC"),
+            entry.get("since", "5.0"),
         )
         for group in entry["forms"]:
             opcodes = group["opcodes"]

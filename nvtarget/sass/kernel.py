@@ -98,8 +98,8 @@ def _instructions(values: Iterable[MachineInstruction]) -> tuple[MachineInstruct
 class Kernel:
     """An immutable run of machine code. `bytes()` gives its words, and `str()` a listing that reads back."""
 
-    name: str
-    chip: Chip
+    name: str = attrs.field(validator=lambda _, __, name: require(name, str, "name"))
+    chip: Chip = attrs.field(validator=lambda _, __, chip: require(chip, Chip, "chip"))
     instructions: tuple[MachineInstruction, ...] = attrs.field(converter=_instructions)
     # From the position of an indirect jump to the positions that it may reach.
     jump_tables: Mapping[int, tuple[int, ...]] = attrs.field(factory=dict, kw_only=True, hash=False)

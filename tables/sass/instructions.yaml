@@ -3,6 +3,7 @@
 #
 # A mnemonic has:
 #   meaning   One line, for `nvtarget query`.
+#   since     The first compute capability that has it; 5.0 unless given.
 #   unit      Its unit in the hazard model; alu unless given.
 #   flow      Where control goes, and `stack`, the kind of entry that it pushes or pops.
 #   traits    What orders it among other instructions.
@@ -165,6 +166,7 @@ DSETP:
 
 HADD2:
   meaning: Add two pairs of halves.
+  since: 5.3
   unit: half
   slots: AC
   forms:
@@ -173,6 +175,7 @@ HADD2:
     opcodes: {5d10: [SAT@32, half_b], 7a8 53~0: [SAT@52, constant NEG@56 ABS@54], 7a0 53-54~0: [SAT@52, half_pair]}
 HADD2_32I:
   meaning: Add a pair of halves and two 16-bit immediates.
+  since: 5.3
   unit: half
   forms:
   - modifiers: FTZ@55 SAT@52
@@ -180,6 +183,7 @@ HADD2_32I:
     opcodes: 2c
 HMUL2:
   meaning: Multiply two pairs of halves.
+  since: 5.3
   unit: half
   forms:
   - modifiers: half_result@49-50 denormals@39-40 $1
@@ -190,6 +194,7 @@ HMUL2:
       780 53-54~0: [SAT@52, half_a, half_pair]
 HMUL2_32I:
   meaning: Multiply a pair of halves by two 16-bit immediates.
+  since: 5.3
   unit: half
   forms:
   - modifiers: denormals@55-56 SAT@52
@@ -197,6 +202,7 @@ HMUL2_32I:
     opcodes: 2a
 HFMA2:
   meaning: Multiply two pairs of halves and add a third, with one rounding.
+  since: 5.3
   unit: half
   forms:
   - modifiers: half_result@49-50 denormals@37-38 SAT@32
@@ -210,6 +216,7 @@ HFMA2:
       7000: [half_pair, Rc NEG@51 halves@53-54]
 HFMA2_32I:
   meaning: Multiply a pair of halves by two 16-bit immediates, and add the products to the result register.
+  since: 5.3
   unit: half
   forms:
   - modifiers: denormals@55-56
@@ -217,6 +224,7 @@ HFMA2_32I:
     opcodes: "28"
 HSET2:
   meaning: Compare two pairs of halves, into a register.
+  since: 5.3
   unit: half
   forms:
   - modifiers: BF@49 float_comparison@35-38 FTZ@50 combine
@@ -227,6 +235,7 @@ HSET2:
     opcodes: {7c80: constant NEG@56, 7c00: half_pair}
 HSETP2:
   meaning: Compare two pairs of halves, into predicates.
+  since: 5.3
   unit: half
   forms:
   - modifiers: float_comparison@35-38 H_AND@49 FTZ@6 combine
@@ -328,6 +337,7 @@ XMAD:
     opcodes: {4e00: [PSL@55 short_addend@50-51 MRG@56, constant, Rc], 5100: [short_addend@50-51, Rc, constant]}
 IDP:
   meaning: The dot product of packed integers, plus a third; from GP102 on.
+  since: 6.1
   forms:
   - modifiers: dot_a@48-50 dot_b@47
     operands: Rd, Ra, $1, Rc
