@@ -65,7 +65,8 @@ def quality():
         except NvtargetError as error:
             outcomes["refused: " + error.message.rpartition(". ")[2][:70]] += 1
             continue
-        outcomes["with hazards" if find_hazards(kernel, target) else "compiled, with no hazard"] += 1
+        found = {f.rule if f.severity == "warning" else "HAZARD" for f in find_hazards(kernel, target)}
+        outcomes[f"compiled, with {' and '.join(sorted(found)) or 'no finding'}"] += 1
         if is_game(row):
             mesa = disassemble(b"".join(int(word, 16).to_bytes(8, "little") for word in row["words"]), target)
             cycles.append(count_cycles(kernel, target) / count_cycles(mesa, target))

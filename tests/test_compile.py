@@ -57,7 +57,8 @@ def finished(program, target, registers=None):
     result = compile_program(program, target, registers)
     assert result.finished and not [f for f in check(result, target) if f.severity == "error"]
     if isinstance(target, TargetGM107):
-        assert not find_hazards(result, target) and encode(result, target)
+        assert not find_hazards(result, target)
+        assert not [f for f in find_hazards(encode(result, target), target) if f.severity == "error"]
     return result
 
 

@@ -14,11 +14,11 @@ from ..passes.fold import fold
 from ..passes.legalize import refuse_errors, repaired
 from ..passes.lowering import lower
 from ..regalloc.allocate import allocate
-from ..scheduler.schedule import schedule
 from ..targets.maxwell import TargetGM107
 from ..targets.target import Target
 from ..verifier.check import check
-from ..vocabulary import Op
+from ..vocabulary import DataFile, Op
+from .schedule import schedule
 
 
 def compile_program(program: Program, target: Target, registers: int | None = None) -> Program:
@@ -27,15 +27,21 @@ def compile_program(program: Program, target: Target, registers: int | None = No
     From Maxwell on it is scheduled, and has control codes.
     """
     require(program, Program, "program"), require(target, Target, "target")
-    program = lowered(_with_exit(program), target)
-    program = finish(allocate(program, target, registers, reorder=True), target)
-    refuse_errors(check(program, target), "compile")
+    program = _lowered(_with_exit(program), target)
+    finished = finish(allocate(program, target, registers, reorder=True), target)
+    refuse_errors(check(finished, target), "compile")
     if isinstance(target, TargetGM107):
-        return schedule(program, target)
-    return program
+        return schedule(finished, target, rename=True, registers=registers, outputs=_outputs(program))
+    return finished
 
 
-def lowered(program: Program, target: Target) -> Program:
+def _outputs(program: Program) -> int:
+    """How many registers hold results at the end: before allocation, any real one that is written does."""
+    written = [r for insn in program.instructions for r in insn.writes if not r.virtual]
+    return 1 + max([register.number for register in written if register.file is DataFile.GPR], default=-1)
+
+
+def _lowered(program: Program, target: Target) -> Program:
     """All that comes before allocation."""
     # Folding comes first too, while offsets and modifiers are still on whole values.
     folded = fold(repaired(program, target), target)
