@@ -670,7 +670,7 @@ ops:
 
   EMIT:
     means: Sends out a vertex. From Fermi on it takes the handle of the output and a stream, and gives the next handle.
-    signature: d? = a stream?
+    signature: d? = a? stream?
     example: emit u32 %r1 %r0 0
     subops: {restart: 1}
     effect: write
@@ -680,7 +680,7 @@ ops:
 
   RESTART:
     means: Ends a strip of primitives. Its operands are those of emit.
-    signature: d? = a stream?
+    signature: d? = a? stream?
     example: restart u32 %r1 %r0 0
     effect: write
     class: control
@@ -697,7 +697,7 @@ ops:
 
   TEX:
     means: Samples a texture, at a level that the neighbouring fragments decide.
-    signature: data+ = coordinates+
+    signature: data* = coordinates*
     example: tex 2D $r0 $s0 rg__ f32 { %r4 %r5 } %r0 %r1
     syntax: texture
     lanes: yes
@@ -709,7 +709,7 @@ ops:
 
   TXB:
     means: As tex, with a bias for the level after the coordinates.
-    signature: data+ = coordinates+
+    signature: data* = coordinates*
     example: texbias 2D $r0 $s0 rg__ f32 { %r4 %r5 } %r0 %r1 %r2
     syntax: texture
     lanes: yes
@@ -720,7 +720,7 @@ ops:
 
   TXL:
     means: Samples a texture at the level that follows the coordinates.
-    signature: data+ = coordinates+
+    signature: data* = coordinates*
     example: texlod 2D $r0 $s0 rg__ f32 { %r4 %r5 } %r0 %r1 %r2
     syntax: texture
     lanes: yes
@@ -732,7 +732,7 @@ ops:
 
   TXF:
     means: Reads one texel, by integer coordinates and with no filter.
-    signature: data+ = coordinates+
+    signature: data* = coordinates*
     example: texfetch 2D $r0 $s0 rg__ f32 { %r4 %r5 } u32 %r0 %r1 %r2
     syntax: texture
     lanes: yes
@@ -744,7 +744,7 @@ ops:
 
   TXQ:
     means: The size of a level of a texture or, with type, its number of samples.
-    signature: data+ = coordinates*
+    signature: data* = coordinates*
     example: texquery 2D $r0 $s0 rg__ f32 { %r4 %r5 } %r0
     syntax: texture
     lanes: yes
@@ -755,7 +755,7 @@ ops:
 
   TXD:
     means: Samples a texture, at a level that the given derivatives decide.
-    signature: data+ = coordinates+
+    signature: data* = coordinates*
     example: texgrad 1D $r0 $s0 r___ f32 %r3 %r0 %r1 %r2
     syntax: texture
     lanes: yes
@@ -767,7 +767,7 @@ ops:
 
   TXG:
     means: One component of each of the four texels around a point.
-    signature: data+ = coordinates+
+    signature: data* = coordinates*
     example: texgather 2D $r0 $s0 r rg__ f32 { %r4 %r5 } %r0 %r1
     syntax: texture
     lanes: yes
@@ -779,7 +779,7 @@ ops:
 
   TXLQ:
     means: The level that tex would sample.
-    signature: data+ = coordinates+
+    signature: data* = coordinates*
     example: texquerylod 2D $r0 $s0 rg__ f32 { %r4 %r5 } %r0 %r1
     syntax: texture
     lanes: yes
@@ -790,7 +790,7 @@ ops:
 
   TEXCSAA:
     means: Reads a texture for coverage-sampled antialiasing.
-    signature: data+ = coordinates+
+    signature: data* = coordinates*
     example: texcsaa 2D $r0 $s0 rg__ f32 { %r4 %r5 } %r0 %r1
     syntax: texture
     lanes: yes
@@ -801,7 +801,7 @@ ops:
 
   TEXPREP:
     means: Turns the coordinates of a cube map array into those of a 2D array.
-    signature: data+ = coordinates+
+    signature: data* = coordinates*
     example: texprep CUBE_ARRAY $r0 $s0 rgb_ f32 { %r4 %r5 %r6 } %r0 %r1 %r2 %r3
     syntax: texture
     lanes: yes
@@ -811,7 +811,7 @@ ops:
 
   SULDB:
     means: Reads the raw bytes of a texel of a surface.
-    signature: data+ = any+
+    signature: data* = any*
     example: suldb 2D $r0 $s0 rgba u32 %r2 %r0 %r1
     syntax: texture
     words: [cg, cv, ind]
@@ -820,7 +820,7 @@ ops:
 
   SULDP:
     means: Reads a texel of a surface, and converts it from its format.
-    signature: data+ = any+
+    signature: data* = any*
     example: suldp 2D $r0 $s0 rg__ f32 { %r4 %r5 } %r0 %r1
     syntax: texture
     words: [cg, cv, ind]
@@ -829,7 +829,7 @@ ops:
 
   SUSTB:
     means: Writes the raw bytes of a texel of a surface.
-    signature: = any+
+    signature: = any*
     example: "sustb 2D $r0 $s0 r___ u32 # %r0 %r1 %r2"
     syntax: texture
     words: [cg, cv, ind]
@@ -840,7 +840,7 @@ ops:
 
   SUSTP:
     means: Converts a texel to the format of a surface, and writes it.
-    signature: = any+
+    signature: = any*
     example: "sustp 2D $r0 $s0 rgba f32 # %r0 %r1 %r2 %r3 %r4 %r5"
     syntax: texture
     words: [cg, cv, ind]
@@ -851,7 +851,7 @@ ops:
 
   SUREDB:
     means: Updates the raw bytes of a texel atomically, and gives their old value.
-    signature: data* = any+
+    signature: data* = any*
     example: suredb add 2D $r0 $s0 r___ u32 %r3 %r0 %r1 %r2
     syntax: texture
     subops: {add: 0, min: 1, max: 2, inc: 3, dec: 4, and: 5, or: 6, xor: 7, cas: 8, exch: 9}
@@ -863,7 +863,7 @@ ops:
 
   SUREDP:
     means: Updates a texel atomically, in the format of its surface.
-    signature: data* = any+
+    signature: data* = any*
     example: suredp add 2D $r0 $s0 r___ u32 %r3 %r0 %r1 %r2
     syntax: texture
     subops: {add: 0, min: 1, max: 2, inc: 3, dec: 4, and: 5, or: 6, xor: 7, cas: 8, exch: 9}
@@ -875,7 +875,7 @@ ops:
 
   SULEA:
     means: The address of a texel of a surface, and whether it is out of bounds.
-    signature: data+ predicate? = any+
+    signature: data* predicate? = any*
     example: sulea 2D $r0 $s0 r___ u32 %r2d %r0 %r1
     syntax: texture
     words: [ind]

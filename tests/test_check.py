@@ -21,6 +21,7 @@ from nvtarget import (
     Stage,
     check,
     get_target,
+    parse_instruction,
     parse_program,
     read_programs,
     resources,
@@ -29,6 +30,7 @@ from nvtarget.cli.arguments import parse_arguments
 from nvtarget.findings import Kind
 from nvtarget.reports.usage import usage_report
 from nvtarget.tablefile import TABLES
+from nvtarget.verifier.faults import verifier
 
 CASES = [
     case
@@ -121,6 +123,20 @@ def test_any_instruction_can_be_checked(chip, insn, stage):
 def test_advice(text, advice):
     (finding,) = check(parse_program(text), get_target("gm204"))
     assert advice in finding.message and finding.why
+
+
+@pytest.mark.parametrize(
+    ("text", "rules"),
+    [
+        ("shl u32 $r0 u64 $r1 $r2 $r3", {"funnel-shift", "funnel-half"}),
+        ("sub s32 $r0 neg $r1 0x80000", {"emitter-negates"}),
+        ("mad f32 $r0 $r1 0.1 $r0", {"mad-long-immediate"}),
+        ("mad f32 $r0 $r1 0.5 $r0", set()),
+    ],
+)
+def test_the_rules_that_make_an_odd_form_legal(text, rules):
+    exceptions = verifier(get_target("gk110"), None, True).exceptions(parse_instruction(text))
+    assert {exception.rule.name for exception in exceptions} == rules
 
 
 def test_a_program_without_text():

@@ -65,6 +65,7 @@ def test_no_yes_brings_an_error(case, data):
         ("gm204", "isModSupported", "set f32 %r0 lt s32 %r1 %r2", [0, Modifier.NEG], "integer-comparison"),
         ("g84", "insnCanLoad", "shl u32 %r0 %r1 %r2", [1, Immediate(128)], "shift-count"),
         ("g84", "insnCanLoad", "add f32 $r70 $r1 $r2", [1, Immediate(1.0)], "short-register"),
+        ("gm204", "insnCanLoad", "ld u32 %r0 l[0x0]", [0, Immediate(0)], "not-memory"),
         ("g84", "mayPredicate", "bar sync u32 # $r0 $r1", [], "guarded-bar"),
     ],
 )

@@ -38,7 +38,7 @@ class Check(NamedTuple):
 @lru_cache(CACHED)
 def checks(book: Rulebook, shape: Shape, stage: Stage | None, finished: bool) -> tuple[Check, ...]:
     """Those that can find something in an instruction of this shape."""
-    every = (*query_checks(book, shape, stage), *_table_checks(book, shape, stage, finished))
+    every = (*query_checks(book, shape, stage), *table_checks(book, shape, stage, finished))
     return tuple(
         check for check in every if any(outcome.answer is not True for outcome in check.plan.outcomes)
     )
@@ -113,7 +113,7 @@ def in_every_stage(book: Rulebook, question: Question, stage: Stage | None) -> P
     return all_of(list(plans.values()))
 
 
-def _table_checks(book: Rulebook, shape: Shape, stage: Stage | None, finished: bool) -> Iterator[Check]:
+def table_checks(book: Rulebook, shape: Shape, stage: Stage | None, finished: bool) -> Iterator[Check]:
     row = book.rows[shape.op]
     whole = Question(row, shape, given=(("stage", stage), ("finished", finished)))
     subjects: list[tuple[Question, DataFile | None]] = [(whole, None)]

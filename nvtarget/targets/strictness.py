@@ -77,9 +77,9 @@ def for_operand(
     before = change(insn, Register(0, virtual=True, count=max(shape_of(insn).slot_type(s).size // 4, 1)))
     if isinstance(ld, Instruction) and ld.source_type.size > insn.source_type.size > 0:
         # Cutting a wide immediate short can make it zero, which the shape of the load does not tell.
-        refusals = all_of([plan, *_new_errors(book, [before], change, ld, stage, s)])
+        refusals = all_of([plan, *_new_errors(book, [insn, before], change, ld, stage, s)])
         return Plan.of(refusals.decide(insn, ld)._replace(numeric=True))
-    return all_of([plan, *_new_errors(book, [before], change, ld, stage, s)])
+    return all_of([plan, *_new_errors(book, [insn, before], change, ld, stage, s)])
 
 
 def for_offset(book: Rulebook, plan: Plan[Any], insn: Instruction, s: int) -> Plan[Any]:

@@ -11,6 +11,7 @@ from ..ir import Instruction, Memory, Operand, Program, Register
 from ..ir.instruction import shape_of
 from ..ir.operands import registers_in
 from ..ir.shape import Shape
+from ..rules.conditions import words_tested
 from ..rules.loading import overlay_files
 from ..rules.plans import Rule
 from ..rules.rulebook import Memo, Rulebook
@@ -96,8 +97,7 @@ class _Checker:
         for fault in doubts:
             chosen.setdefault((fault.kind, fault.slot, fault.result), (fault, "warning"))
         for fault, severity in chosen.values():
-            whole = insn.guard if fault.kind == "guard" else fault.kind
-            place = place_of(insn, fault.slot if fault.slot is not None else fault.result or whole)
+            place = place_of(insn, _culprit(insn, fault))
             yield _finding(
                 severity, fault.kind, fault.rule, message(insn, fault, self._verifier), insn, index, place
             )
@@ -113,6 +113,23 @@ class _Checker:
 
 
 _checker = lru_cache(32)(_Checker)
+
+
+def _culprit(insn: Instruction, fault: Fault) -> int | Operand | list[str]:
+    """The operand that a fault is about, or the words for the fields that its rule looks at."""
+    if fault.slot is not None:
+        return fault.slot
+    if operand := fault.result or (insn.guard if fault.kind == "guard" else None):
+        return operand
+    words = {
+        "saturate": "sat",
+        "rounding": insn.rounding.value if insn.rounding else "",
+        "scale": f"x2^{insn.post_multiply}",
+        "flushes": "ftz" if insn.ftz else "dnz",
+        "join": "join",
+        "exit": "exit",
+    }
+    return [words[fact] for fact in (fault.kind, *words_tested(fault.rule.conditions)) if fact in words]
 
 
 def _under_strict(book: Rulebook) -> Rulebook | None:

@@ -9,9 +9,10 @@ from ..findings import Kind, Severity
 from ..ir import Instruction, Operand
 from ..ir.instruction import shape_of
 from ..ir.shape import Shape
+from ..rules.lists.verifier import KINDS, list_name
 from ..rules.plans import Rule
 from ..rules.rulebook import Memo
-from ..targets.legality import EXCEPTIONS, Check, checks, query_checks
+from ..targets.legality import EXCEPTIONS, Check, checks, query_checks, table_checks
 from ..targets.target import Target, rulebook
 from ..vocabulary import Stage
 
@@ -46,16 +47,18 @@ class Verifier:
         return found and [fault for fault in found if fault.severity == "error"]
 
     def exceptions(self, insn: Instruction) -> list[Fault]:
-        """The rules that make the instruction legal although a query refuses it."""
-        rules = [rule for name in EXCEPTIONS for rule in self._book.rules[name]]
-        decided = [
-            (c, c.plan.decide(insn, None)) for c in query_checks(self._book, shape_of(insn), self.stage)
+        """The rules that make an odd form legal: against a query, or ahead of a rule that would refuse it."""
+        book, shape = self._book, shape_of(insn)
+        names = [*EXCEPTIONS, *map(list_name, KINDS)]
+        rules = [
+            rule for name in names for rule in book.rules[name] if rule.answer is True and rule.conditions
         ]
-        return [
-            _fault(check, decision.rule, insn, "warning")
-            for check, decision in decided
-            if decision.rule in rules
-        ]
+        every = (
+            *query_checks(book, shape, self.stage),
+            *table_checks(book, shape, self.stage, self.finished),
+        )
+        decided = [(check, check.plan.decide(insn, None).rule) for check in every]
+        return [_fault(check, rule, insn, "warning") for check, rule in decided if rule in rules]
 
 
 @lru_cache(64)

@@ -5,7 +5,8 @@ from __future__ import annotations
 from ..ir import Immediate, Instruction, Operand
 from ..ir.instruction import shape_of
 from ..ir.operands import PLAIN, operand_text
-from ..vocabulary import DataFile, DataType, Stage, modifier_words
+from ..rules.conditions import words_tested
+from ..vocabulary import DataFile, Stage, modifier_words
 from .commute import commuted
 from .faults import Fault, Verifier, verifier
 
@@ -15,86 +16,30 @@ _NOUNS = {
     DataFile.SHADER_INPUT: "an input",
     DataFile.MEMORY_SHARED: "shared memory",
 }
-# For an operand of each kind of fault: what is wrong as an error, and as a warning.
-_OF_OPERANDS = {
-    "signature": "does not fit the signature `{signature}`",
-    "file": "is in the wrong file",
-    "width": "has the wrong width for {type}",
-    "immediate": "does not fit its field",
-    "space": "is not in a space that {op} reaches",
-    "index": "cannot be addressed in this way",
-    "offset": "is at an offset or in a bank that cannot be encoded",
-    "short-form": "does not fit the short fields of this form",
-    "stage": "does not exist in {stage} shaders",
-    "texture": "is not grouped as {chip} needs",
-}
-_OF_INSTRUCTIONS = {
-    "op": "{chip} has no {op}",
-    "type": "{chip} has no {op} {types}",
-    "field": "{chip} has no field for `{fields}` in this {op}",
-    "guard": "{op} cannot have this guard",
-    "flag": "this {op} cannot have {flags} on {chip}",
-    "stage": "this {op} cannot be in a {stage} shader",
-    "texture": "the registers or the slots of this {op} do not suit {chip}",
-}
 
 
 def message(insn: Instruction, fault: Fault, rules: Verifier) -> str:
-    op, operand = insn.op.value, fault.result if fault.slot is None else insn.sources[fault.slot]
-    subject = f"source {fault.slot} of {op}" if fault.slot is not None else f"the result of {op}"
-    if fault.severity == "warning" and fault.kind != "width":
-        doubted = f"{subject}, {_name(operand, insn)}," if operand else f"this {op}"
-        return f"{doubted} may not do what it says on {rules.target.chip.name}"
+    """What is at fault, a colon, and what would work or else the rule's reason."""
+    op, chip = insn.op.value, rules.target.chip.name
+    operand = fault.result if fault.slot is None else insn.sources[fault.slot]
+    place = f"the result of {op}" if fault.slot is None else f"source {fault.slot} of {op}"
+    subject = f"{place}, {_name(operand, insn)}," if operand else f"this {op}"
+    reason = fault.rule.why.removesuffix(".")
+    if fault.kind == "op" and fault.severity == "error":
+        return f"{chip} has no {op} {insn.type.value}".removesuffix(" -")
+    if fault.severity == "warning":
+        return f"{subject} is doubtful on {chip}: {reason}"
     if fault.kind == "saturate":
-        return f"this {op} cannot saturate: clamp the result with an instruction of its own"
+        return f"{subject} cannot saturate: clamp the result with an instruction of its own"
     if fault.kind == "operand" and operand:
         verb = "go to" if fault.result else "be"
-        return f"{subject} cannot {verb} {_name(operand, insn)}{_fix(insn, fault, rules)}"
+        return f"{place} cannot {verb} {_name(operand, insn)}{_fix(insn, fault, rules)}"
     if fault.kind == "modifier" and operand:
         modifiers = " ".join(modifier_words(operand.modifiers))
-        fix = f"apply {modifiers} with an instruction of its own"
-        return f"{subject}, {_name(operand, insn)}, cannot take {modifiers}: {fix}"
-    if fault.kind == "signature" and not operand:
-        return _counts(insn)
-    words = _words(insn, fault, rules)
-    if operand:
-        wrong = _OF_OPERANDS.get(fault.kind, "cannot be encoded").format(**words)
-        return f"{subject}, {_name(operand, insn)}, {wrong}"
-    if fault.rule.name == "unpredicable":
-        return f"{op} cannot be guarded: branch around it"
-    return _OF_INSTRUCTIONS.get(fault.kind, "{chip} cannot encode this {op}").format(**words)
-
-
-def _words(insn: Instruction, fault: Fault, rules: Verifier) -> dict[str, str]:
-    """The words that the patterns above can use."""
-    shape, typed = shape_of(insn), insn.type is not DataType.NONE
-    name = " ".join([insn.op.value + ("s" if insn.texture and insn.texture.scalar else ""), *insn.subops])
-    fields: list[object] = [
-        insn.rounding and insn.rounding.value,
-        insn.post_multiply and f"x2^{insn.post_multiply}",
-    ]
-    fields += [insn.saturate and "sat", insn.ftz and "ftz", insn.dnz and "dnz"]
-    flags = [insn.join and "`join`", insn.exit and "`exit`", insn.control and "a control code"]
-    return {
-        "chip": rules.target.chip.name,
-        "op": f"{name} {insn.type.value}" if fault.kind == "op" and typed else name,
-        "types": insn.type.value
-        + (f" from {insn.source_type.value}" if insn.source_type is not insn.type else ""),
-        "type": (insn.type if fault.slot is None else shape.slot_type(fault.slot)).value,
-        "signature": shape.signature.text,
-        "stage": rules.stage.value if rules.stage else "some",
-        "fields": " ".join(
-            word for word in [*fields, insn.comparison and insn.comparison.value] if isinstance(word, str)
-        ),
-        "flags": " with ".join(word for word in flags if isinstance(word, str)),
-    }
-
-
-def _counts(insn: Instruction) -> str:
-    results, sources = len(insn.results), len(insn.sources)
-    found = f"{results} result{'' if results == 1 else 's'} and {sources} source{'' if sources == 1 else 's'}"
-    signature = shape_of(insn).signature.text
-    return f"this {insn.op.value}, with {found}, is not well formed: its signature is `{signature}`"
+        return f"{subject} cannot take {modifiers}: apply {modifiers} with an instruction of its own"
+    if not {"results", "sources"}.isdisjoint(words_tested(fault.rule.conditions)):
+        return f"{subject} does not fit its signature, `{shape_of(insn).signature.text}`: {reason}"
+    return f"{subject} cannot be encoded on {chip}: {reason}"
 
 
 def stages_that_allow(insn: Instruction, fault: Fault, rules: Verifier) -> list[Stage]:

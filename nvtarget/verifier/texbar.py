@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ..analysis.cfg import ControlFlow, fixpoint
 from ..ir import Instruction, Program, Register
 from ..ir.instruction import shape_of
+from ..ir.operands import registers_in, whole_registers
 from ..rules.plans import Rule
 from ..rules.rulebook import Rulebook
 from ..vocabulary import Op
@@ -52,11 +53,7 @@ def early_uses(program: Program, book: Rulebook) -> list[EarlyUse]:
         flights = entries[block]
         for position in flow.spans[block]:
             insn = instructions[position]
-            if (
-                flights
-                and insn.op not in _ONLY_NAME_REGISTERS
-                and (touched := flights.keys() & (insn.reads | insn.writes))
-            ):
+            if flights and insn.op not in _ONLY_NAME_REGISTERS and (touched := flights.keys() & _named(insn)):
                 register = min(touched, key=lambda register: (flights[register], register.number))
                 found[position] = EarlyUse(
                     position, register, flights[register], textures[flights[register].producer]
@@ -78,13 +75,21 @@ def early_uses(program: Program, book: Rulebook) -> list[EarlyUse]:
     return [found[position] for position in sorted(found)]
 
 
+def _named(insn: Instruction) -> set[Register]:
+    """Not `reads`, which widens the source of texgrad that only Maxwell's dumps print short."""
+    operands = (*insn.results, *insn.sources)
+    return {
+        whole for operand in operands for named in registers_in(operand) for whole in whole_registers(named)
+    }
+
+
 def _landed(flights: Flights, level: int) -> Flights:
     """What is still in flight after a texbar."""
     return {register: flight for register, flight in flights.items() if flight.later_textures < level}
 
 
 def _after(insn: Instruction, producer: int | None, flights: Flights, book: Rulebook) -> Flights:
-    if insn.op is Op.TEXBAR:
+    if insn.op is Op.TEXBAR and not insn.guard:
         return _landed(flights, shape_of(insn).subop_number)
     if producer is None:
         return flights
