@@ -303,6 +303,12 @@ def test_slots_are_aligned_and_follow_the_programs_own():
     assert spill_offsets(f"{text};{text}", registers=4) == spill_offsets(text, registers=4)
 
 
+def test_slots_must_be_within_reach():
+    assert spill_offsets(many(5), registers=4, spill_base=0x10000)[0] == 0x10000
+    with pytest.raises(NvtargetError, match=r"cannot spill to l\[0x1000"):
+        allocate(program(many(5)), get_target(TESLA), registers=4, spill_base=0x10000)
+
+
 def test_a_spilled_constant_is_loaded_again():
     text = f"mov u32 %r9 c0[0x0]; st u32 # s[0x0] %r9; {many(3)}; st u32 # s[0x4] %r9"
     assert lines(text, registers=3).count("mov u32 $r0 c0[0x0]") == 2

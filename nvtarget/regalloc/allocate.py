@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..errors import NvtargetError, require, require_within
 from ..ir import Program
-from ..rules.rulebook import Rulebook
+from ..ir.operands import LARGEST
 from ..targets.target import Target, rulebook
 from ..vocabulary import DataFile, Op
 from .code import Code, Kind
@@ -29,22 +29,21 @@ def allocate(
     `reorder` the instructions of each block may take another order, if that needs fewer registers.
     """
     require(program, Program, "program"), require(reorder, bool, "reorder")
-    book = rulebook(require(target, Target, "target"))
-    budgets = register_budgets(book, registers)
+    budgets = register_budgets(rulebook(require(target, Target, "target")), registers)
     if spill_base is not None:
-        require_within(spill_base, 0, target.getFileSize(DataFile.MEMORY_LOCAL), "spill_base")
+        require_within(spill_base, 0, LARGEST // 2, "spill_base")
     if not program.instructions:
         return program
     with collector_paused():
-        return _allocated(program, book, budgets, reorder, spill_base)
+        return _allocated(program, target, budgets, reorder, spill_base)
 
 
 def _allocated(
-    program: Program, book: Rulebook, budgets: dict[DataFile, int], reorder: bool, spill_base: int | None
+    program: Program, target: Target, budgets: dict[DataFile, int], reorder: bool, spill_base: int | None
 ) -> Program:
-    candidates = [_values(program, book)]
+    candidates = [_values(program, target)]
     if reorder:
-        candidates.append(_values(program, book))
+        candidates.append(_values(program, target))
         reorder_frugally(candidates[1])
     fits, errors = {}, []
     for code in candidates:
@@ -58,8 +57,8 @@ def _allocated(
     return best.numbered(fits[best].numbers)
 
 
-def _values(program: Program, book: Rulebook) -> Code:
-    code = Code(program, book)
+def _values(program: Program, target: Target) -> Code:
+    code = Code(program, target)
     Lowering(code).run()
     given = inputs(code)
     _mark_outputs(code)

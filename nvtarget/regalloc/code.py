@@ -13,11 +13,10 @@ from ..analysis.cfg import ControlFlow
 from ..errors import require
 from ..ir import Instruction, Program, Register
 from ..ir.instruction import replace_registers, shape_of, with_control
-from ..ir.operands import PLAIN, REGISTER_LETTERS, Half
+from ..ir.operands import LARGEST, PLAIN, REGISTER_LETTERS, Half
 from ..ir.walk import Place, Use, uses
 from ..ops import Leaves
 from ..rules.lists.allocation import Tie
-from ..rules.rulebook import Rulebook
 from ..targets.target import Target, rulebook
 from ..vocabulary import DataFile, DataType, Modifier, Op
 from .constraints import builtin_number, constraints_for
@@ -68,8 +67,9 @@ class Node:
 class Code:
     """The nodes of each basic block. Variables are indexes into `variables`."""
 
-    def __init__(self, program: Program, book: Rulebook) -> None:
-        self.program, self.book, self.instructions = program, book, program.instructions
+    def __init__(self, program: Program, target: Target) -> None:
+        self.program, self.target, self.instructions = program, target, program.instructions
+        self.book = book = rulebook(target)
         self.flow, self.constraints = ControlFlow.of(program), constraints_for(book)
         self.blocks: list[list[Node]] = [[] for _ in self.flow.spans]
         self.variables: list[Variable] = []
@@ -131,7 +131,7 @@ class Code:
 
     def name_for(self, variables: Sequence[int]) -> Register:
         """A new virtual register that stands for these variables."""
-        number = LARGEST_NUMBER - len(self._names)
+        number = LARGEST - len(self._names)
         while (DataFile.GPR, number, len(variables), True, False) in self._names:
             number -= 1
         register = Register(number, virtual=True, count=len(variables))
@@ -215,7 +215,6 @@ class Code:
 
 
 _RESULT = Place.RESULT  # Looking up an enum member is slow.
-LARGEST_NUMBER = (1 << 32) - 1
 NOP = Instruction(Op.NOP)
 # The source that each tie puts in the registers of the result.
 TIED_SLOTS = {Tie.ADDEND: 2, Tie.SOURCES: 0}
@@ -247,4 +246,4 @@ def _mov(copy: Node, numbers: Mapping[int, int]) -> Instruction:
 
 def register_count(program: Program, target: Target) -> int:
     """The general registers that a thread needs for an allocated program: the highest one, plus one."""
-    return Code(require(program, Program, "program"), rulebook(target)).register_count()
+    return Code(require(program, Program, "program"), require(target, Target, "target")).register_count()

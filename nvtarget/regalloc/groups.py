@@ -33,6 +33,9 @@ class Group:
     def start(self) -> int:
         return min([lane.intervals[0][0] for lane in self.lanes.values() if lane.intervals], default=0)
 
+    def end(self) -> int:
+        return max([lane.ends[-1] for lane in self.lanes.values() if lane.ends], default=0)
+
 
 class Groups:
     """A union-find of variables that keeps their distances. `unmet` has those whose constraints fail."""

@@ -6,6 +6,7 @@ splitting. No two constraints then share a variable, and coalescing removes most
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 
 import attrs
@@ -106,17 +107,14 @@ class Lowering:
         return writers
 
     def _cover_all_lanes(self, writers: list[int]) -> bool:
-        """Whether two of these have opposite guards. What they write then need not live around a loop."""
+        """Whether two have opposite guards, on a value that holds still. No older write can then show."""
         senses = defaultdict(set)
         for insn in (self.code.instructions[at] for at in writers):
             if insn.guard and insn.guard_condition in (None, Condition.EQ, Condition.NE):
                 for guard in self.code.variables_of(insn.guard):
                     senses[guard].add(bool(insn.guard.modifiers) or insn.guard_condition is Condition.EQ)
-        between = range(min(writers), max(writers))
-        return any(
-            len(both) == 2 and not any(at in between for at in self.writers.get(guard, ()))
-            for guard, both in senses.items()
-        )
+        opposed = [self.writers.get(guard, []) for guard, both in senses.items() if len(both) == 2]
+        return any(bisect_left(sets, min(writers)) == bisect_left(sets, max(writers)) for sets in opposed)
 
     def _lower_block(self, positions: list[int], edges: list[tuple[int, Operand]]) -> None:
         instructions, builder = self.code.instructions, self.builder

@@ -18,7 +18,7 @@ from ..targets.target import Target, rulebook
 from ..vocabulary import DataFile, Op
 from .code import Code, Node
 from .constraints import builtin_number, register_budgets
-from .groups import Group, Groups, Registers, widest_then_earliest
+from .groups import Group, Groups, Registers
 from .pressure import Pressure, within
 from .ranges import live_ranges
 from .webs import inputs, live_in, split_into_webs
@@ -33,8 +33,7 @@ def renamed(
     program: Program, target: Target, reorder: bool, registers: int | None, outputs: int | None
 ) -> Program | None:
     """The program with other numbers, in the order that they allow. None if it must keep its own."""
-    book = rulebook(target)
-    code = Code(program, book)
+    book, code = rulebook(target), Code(program, target)
     for insn in code.instructions:
         is_unknown = (
             insn.op is Op.CALL and book.ask("call_reads", builtin=builtin_number(insn)).answer is None
@@ -149,7 +148,8 @@ def _with_late_uses(
 
 def _place(groups: Groups, longer: dict[Group, Group]) -> Registers | None:
     """Give each group room for its longer life where there is some. Failing that, pack them tightly."""
-    free = sorted(groups.free(), key=widest_then_earliest)
+    # From the end backwards, since that is where the outputs are pinned.
+    free = sorted(groups.free(), key=lambda group: (-group.alignment, -group.end()))
     needed, wished = Registers(groups), Registers(groups)
     for group in groups.pinned.values():
         wished.take(longer.get(group, group), 0)

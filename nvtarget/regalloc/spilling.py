@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from heapq import heappop, heappush
 
+from ..errors import NvtargetError
 from ..ir import Immediate, Instruction, Memory, Register
 from ..ir.operands import registers_in
+from ..verifier.faults import verifier
 from ..vocabulary import DataFile, DataType, Op
-from .code import Code, Kind, Node, Variable
+from .code import NOP, Code, Kind, Node, Variable
 from .constraints import refusal
 from .ranges import Interval
 
@@ -63,6 +65,9 @@ class Spiller:
             heappush(taken, (end, offset))
             self._homes.update(dict.fromkeys(variables, Memory(DataFile.MEMORY_LOCAL, offset)))
         self._base = top
+        last = self._store(NOP, Memory(DataFile.MEMORY_LOCAL, top - SLOT_BYTES), sharers[0][0]).insn
+        for fault in verifier(self._code.target, None, False).errors(last):
+            raise NvtargetError(f"cannot spill to {last.sources[0]}. {fault.rule.why}")
 
     def _first_slot(self) -> int:
         end = 0
