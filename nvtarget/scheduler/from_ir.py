@@ -22,8 +22,8 @@ from ..verifier.messages import message
 from ..vocabulary import DataFile, Op
 from .steps import Leaving, Listing, Placed, Step, file_of, number_of, register_id
 
-# The faults of a texture that leave some of its registers unnamed.
-_SHORT_RUNS = ("few-results", "few-coordinates", "few-components")
+# Besides those of width, the faults that leave unnamed some register that the chip will use.
+_OMISSIONS = ("missing-source", "missing-result", "few-results", "few-coordinates", "few-components")
 _RESULT, _GUARD, _PREDICATE, _NEVER = Place.RESULT, Place.GUARD, DataFile.PREDICATE, Leaves.NEVER
 
 
@@ -110,7 +110,7 @@ class ProgramListing(Listing):
         super().require_schedulable()
         for insn in self.instructions:
             for fault in follow(_width_checks(self.model.book, shape_of(insn)), insn):
-                if fault.severity == "error" and (fault.kind != "texture" or fault.rule.name in _SHORT_RUNS):
+                if fault.severity == "error" and (fault.kind == "width" or fault.rule.name in _OMISSIONS):
                     reason = message(insn, fault, verifier(self._target, self._program.stage, True))
                     raise NvtargetError(
                         f"{reason}, so no schedule can be trusted [{fault.rule.name}]", insn.location
