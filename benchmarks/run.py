@@ -1,4 +1,4 @@
-"""Every figure of docs/performance.md. Times are multiples of an empty method call in the same run.
+"""The figures of the core. Times are multiples of an empty method call in the same run.
 
 python benchmarks/run.py [SECTION...]
 """
@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from statistics import geometric_mean, median
+from statistics import median
 from time import perf_counter, process_time
 
 import attrs
@@ -22,10 +22,8 @@ from nvtarget import (
     Stage,
     TargetGM107,
     TargetNVC0,
-    count_cycles,
     get_target,
     parse_program,
-    schedule,
 )
 
 
@@ -225,35 +223,6 @@ def checking():
     )
 
 
-def scheduling():
-    programs, target = workload.finished_programs(), TargetGM107(CHIP)
-    _report_speed("schedule, an instruction", lambda p: schedule(p, target), programs, _count(programs), 1200)
-    shapes = {
-        "one block": workload.one_block,
-        "many blocks": workload.many_blocks,
-        "many loops": workload.many_loops,
-    }
-    for name, make in shapes.items():
-        _report_growth(
-            f"schedule, {name}", lambda p: schedule(p, target), lambda n, make=make: parse_program(make(n))
-        )
-        _report_growth(
-            f"find_hazards, {name}",
-            lambda p: nvtarget.find_hazards(p, target),
-            lambda n, make=make: schedule(parse_program(make(n)), target),
-        )
-    if REAL:
-        games = [
-            (p, r)
-            for p, r in zip(programs, rows("programs-maxwell"), strict=True)
-            if r["name"].startswith("shader-db/")
-        ]
-        for name, reorder, limit in (("cycles", True, 0.84), ("cycles with --keep-order", False, None)):
-            ratios = [count_cycles(schedule(p, target, reorder), target) / row["cycles"] for p, row in games]
-            remark = f"best {min(ratios):.3f}, worst {max(ratios):.3f}, of {len(ratios)}"
-            report(f"{name}, over Mesa's", geometric_mean(ratios), limit, remark)
-
-
 def folding():
     if REAL:
         cases = [(r["unfolded"], r["stage"], r["chip"]) for r in rows("folding")]
@@ -277,7 +246,7 @@ def folding():
 
 SECTIONS = {
     section.__name__: section
-    for section in (queries, new_numbers, building, start, checking, scheduling, folding, memory)
+    for section in (queries, new_numbers, building, start, checking, folding, memory)
 }
 
 if __name__ == "__main__":

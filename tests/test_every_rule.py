@@ -1,47 +1,58 @@
-"""Every shipped rule decides some case that has a known answer."""
+"""Every shipped rule decides some case that has a known answer.
 
-import test_check
-import test_hazards
-import test_schedule
-from recorded import SAMPLE, differences, rows
-from test_answers import SAMPLES
+The cases run again in a process of their own, where no cache is warm and each decision is noted.
+"""
 
-from nvtarget import chips, get_target
-from nvtarget.rules.rulebook import Rulebook
-from nvtarget.targets.lookup import shared_target
+import subprocess
+import sys
+
+import pytest
+from recorded import ROOT
+
+FILES = ["answers", "check", "strict", "hazards", "schedule", "allocate", "rename", "compile"]
 
 
-def test_every_rule_decides_a_case(monkeypatch):
-    deciding, decide = set(), Rulebook.decide
+class OnlyKnownAnswers:
+    """Leaves out the property tests, and those that need the reference data."""
 
-    def recording(*arguments):
-        decision = decide(*arguments)
-        deciding.add(decision.rule.location)
-        return decision
+    @staticmethod
+    def pytest_collection_modifyitems(items):
+        items[:] = [i for i in items if not (i.get_closest_marker("skipif") or hasattr(i.obj, "hypothesis"))]
 
-    monkeypatch.setattr(Rulebook, "decide", recording)
-    shared_target.cache_clear()  # A warm target would not ask its rules.
-    for name, overlays in SAMPLES.items():
-        assert differences(rows(name, SAMPLE), overlays) == []
-    for case in test_check.CASES:
-        test_check.test_case(case)
-    for case in test_check.REGISTER_COUNTS:
-        test_check.test_register_counts(*case)
-    for case in test_hazards.BOUNDARIES:
-        test_hazards.test_boundary(*case)
-    for case in test_hazards.CASES:
-        test_hazards.test_case(*case)
-    for case in test_hazards.RELEASES:
-        test_hazards.test_release(*case)
-    for case in test_schedule.MOVES:
-        test_schedule.test_what_may_move(*case)
 
+def undecided_rules():
+    from nvtarget import chips, get_target
+    from nvtarget.rules.rulebook import Rulebook
+    from nvtarget.targets.target import rulebook
+
+    deciding, plan_of = set(), Rulebook.plan_of
+
+    def noting(*arguments):
+        plan = plan_of(*arguments)
+
+        def decide(insn, other):
+            decision = plan.decide(insn, other)
+            deciding.add(decision.rule.location)
+            return decision
+
+        if not plan.reads:
+            decide(None, None)
+        return plan._replace(decide=decide)
+
+    Rulebook.plan_of = noting
+    assert pytest.main(["-q", *[f"tests/test_{name}.py" for name in FILES]], [OnlyKnownAnswers]) == 0
+    books = [rulebook(get_target(chip, one)) for chip in chips() for one in ([], "classic", "strict")]
     shipped = {
-        rule.location: rule.name
-        for chip in chips()
-        for overlays in ([], ["classic"], ["strict"])
-        for rules in get_target(chip, overlays)._book.rules.values()
-        for rule in rules
+        rule.location: rule.name for book in books for rules in book.lists().values() for rule in rules
     }
-    assert len(shipped) > 300
-    assert [f"{place} {name}" for place, name in shipped.items() if place not in deciding] == []
+    assert len(shipped) > 600
+    return [f"{place} {name}" for place, name in shipped.items() if place not in deciding]
+
+
+def test_every_rule_decides_a_case():
+    done = subprocess.run([sys.executable, __file__], cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout[-2000:] + done.stderr
+
+
+if __name__ == "__main__":
+    sys.exit("\n".join(undecided_rules()) or None)
