@@ -59,9 +59,10 @@ def test_links_lead_somewhere():
         for name, _, anchor in (
             link.partition("#") for link in re.findall(r"\]\((?!http)(.*?)\)", page.read_text())
         ):
-            assert (page.parent / name).exists(), name
+            linked = page.parent / name if name else page
+            assert linked.exists(), name
             if anchor:
-                assert f"# {anchor.replace('-', ' ')}\n" in (page.parent / name).read_text().lower(), anchor
+                assert f"# {anchor.replace('-', ' ')}\n" in linked.read_text().lower(), anchor
 
 
 def test_every_name_is_documented():
