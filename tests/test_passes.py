@@ -165,6 +165,7 @@ LEFT_ALONE = [
     ("gm204", "suredb add 2D $r0 $s0 r___ u32 %r1 %r0 %r0 %r0 %r0; emit u32 %r2 %r0 0; mov u32 %r9 1"),
     ("gf100", "mul f32 %r1 %r0 %r0; sat ftz f32 %r9 %r1"),
     ("gf100", "ld u32 %r1 c0[0x0]; set u32 %r9 lt s32 %r1 %r0 %c2"),
+    ("gf100", "ld u32 %r1 c0[0x0]; set (SUBOP:1) u32 %r9 lt f32 %r1 %r0"),
     ("gf100", "mov u32 %r1 %r0; mov u32 %r2 %r3; union u32 %r9 %r1 %r2"),
     ("gf100", "mov f32 %r1 0.1; mul f32 rz %r9 %r0 %r1"),
     ("gf100", "mov f32 %r1 0.1; mul x2^1 f32 %r9 %r0 %r1"),

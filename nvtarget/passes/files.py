@@ -41,20 +41,10 @@ def predicates_to_flags(program: Program, target: Target) -> Program:
             old = use.register
             if old.file is not _PREDICATE:
                 return old
-            new = Register(
-                named[old.number], DataFile.GPR if old.number in computed else DataFile.FLAGS, virtual=True
-            )
-            if use.place is Place.SOURCE and shape.source_roles[use.slot] is Role.PREDICATE:
-                return emit(
-                    Op.SET,
-                    DataType.U8,
-                    new,
-                    0,
-                    source_type=_U32,
-                    comparison=Condition.NE,
-                    file=DataFile.FLAGS,
-                )
-            return new
+            file = DataFile.GPR if old.number in computed else DataFile.FLAGS
+            new = Register(named[old.number], file, virtual=True)
+            is_tested = use.place is Place.SOURCE and shape.source_roles[use.slot] is Role.PREDICATE
+            return emit.test(new, Condition.NE) if is_tested else new
 
         new = _on_masks(insn, replace_registers(insn, renamed))
         if new.guard and insn.guard and insn.guard.file is _PREDICATE:
@@ -88,16 +78,9 @@ def indexes_to_addresses(program: Program, target: Target) -> Program:
     heads = set(accumulate(len(block.instructions) for block in program.blocks))
 
     def addressed(emit: Sequence, operand: Operand) -> Operand:
-        index = (
-            operand.index
-            if isinstance(operand, Memory) and operand.file is not DataFile.MEMORY_GLOBAL
-            else None
-        )
-        if (
-            not isinstance(operand, Memory)
-            or not isinstance(index, Register)
-            or index.file is not DataFile.GPR
-        ):
+        if not isinstance(operand, Memory) or operand.file is DataFile.MEMORY_GLOBAL:
+            return operand
+        if not isinstance(index := operand.index, Register) or index.file is not DataFile.GPR:
             return operand
         if index not in addresses:
             addresses.clear()

@@ -17,15 +17,14 @@ from .texbars import place_texbars
 
 def finish(program: Program, target: Target) -> Program:
     legality = Legality(target, program.stage)
-    zeros = [Register(number) for number in sorted(rulebook(target).constant_registers(DataFile.GPR, False))]
+    # Tesla's $r63 reads as zero only in a program that does not write it.
+    numbers = sorted(rulebook(target).constant_registers(DataFile.GPR, written=False))
     written = frozenset[Register]().union(*[insn.writes for insn in program.instructions])
-    zero = next((register for register in zeros if register not in written), zeros[-1])
+    zero = next((Register(number) for number in numbers if Register(number) not in written), None)
 
     def finished(insn: Instruction) -> list[Instruction]:
-        return [
-            _with_zero_register(_faster(word, legality), zero, legality)
-            for word in _words(_in_its_bank(insn))
-        ]
+        words = [_faster(word, legality) for word in _words(_in_its_bank(insn))]
+        return [_with_zero_register(word, zero, legality) for word in words] if zero else words
 
     program = Rewriter(program, target).run(finished)
     if not target.joinAnterior:
@@ -62,11 +61,8 @@ def _faster(insn: Instruction, legality: Legality) -> Instruction:
     target, new = legality.target, _as_shift(insn) if insn.op is Op.MUL else _as_add(insn)
     if new is None or uses_flags(insn) or legality.finished.errors(new):
         return insn
-    return (
-        new
-        if target.isBarrierRequired(insn) or target.getThroughput(new) < target.getThroughput(insn)
-        else insn
-    )
+    is_faster = target.isBarrierRequired(insn) or target.getThroughput(new) < target.getThroughput(insn)
+    return new if is_faster else insn
 
 
 def _as_add(insn: Instruction) -> Instruction | None:
@@ -98,6 +94,7 @@ def _with_zero_register(insn: Instruction, zero: Register, legality: Legality) -
             continue
         register = zero.with_modifiers(source.modifiers)
         if shape.source_roles[slot] is Role.PREDICATE:
+            # False is the predicate that is always true, inverted.
             for number in rulebook(legality.target).constant_registers(DataFile.PREDICATE, False):
                 register = ~Register(number, DataFile.PREDICATE, modifiers=source.modifiers)
         if legality.no_worse(insn, new := insn.with_source(slot, register)):
@@ -110,17 +107,12 @@ def _in_its_bank(insn: Instruction) -> Instruction:
     place = insn.sources[0] if insn.op is Op.LOAD and "unlock" in shape_of(insn).subops else None
     if not isinstance(place, Memory) or place.file is not DataFile.MEMORY_CONST or place.offset < 0x8000:
         return insn
-    banks = place.offset + 0x8000 >> 16
-    return insn.with_source(
-        0, attrs.evolve(place, bank=place.bank + banks, offset=place.offset - (banks << 16))
-    )
+    banks = (place.offset + 0x8000) >> 16
+    place = attrs.evolve(place, bank=place.bank + banks, offset=place.offset - (banks << 16))
+    return insn.with_source(0, place)
 
 
-def _is_jump(insn: Instruction) -> bool:
-    return shape_of(insn).leaves is Leaves.JUMP
-
-
-def _falls_through(body: list[Instruction]) -> bool:
+def falls_through(body: list[Instruction]) -> bool:
     return not any(shape_of(insn).leaves in (Leaves.JUMP, Leaves.EXIT) and not insn.guard for insn in body)
 
 
@@ -132,13 +124,13 @@ def _join_in_predecessors(program: Program) -> Program:
         if first and first.op is Op.JOIN and not first.target and not first.guard and number:
             joined.add(block.label)
             body.remove(first)
-            if _falls_through(bodies[number - 1]):
+            if falls_through(bodies[number - 1]):
                 bodies[number - 1].append(attrs.evolve(first, op=Op.BRA, target=block.label))
 
     def joining(insn: Instruction) -> Instruction:
         if insn.op is Op.JOIN and not insn.target:
             raise NvtargetError("a join with no target must head a block that others lead to", insn.location)
-        if insn.target not in joined or not _is_jump(insn) or insn.op is Op.JOIN:
+        if insn.target not in joined or shape_of(insn).leaves is not Leaves.JUMP or insn.op is Op.JOIN:
             return insn
         if insn.op is not Op.BRA:
             raise NvtargetError(

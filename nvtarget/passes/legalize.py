@@ -14,7 +14,7 @@ from ..targets.target import Target
 from ..verifier.check import check
 from ..verifier.faults import Fault
 from ..verifier.messages import message
-from ..vocabulary import Op
+from ..vocabulary import DataFile, Op
 from . import repairs
 from .lowering import lower
 from .rewriting import Rewriter, Sequence
@@ -40,7 +40,8 @@ def legalize(program: Program, target: Target) -> Program:
     """A program with the same results in which `check` finds no error. New values get virtual registers."""
     result = repaired(require(program, Program, "program"), require(target, Target, "target"))
     if program.finished:
-        # More is an error here. New virtual registers would hide it from `check`, so it must really be gone.
+        # Finished code has more rules. New virtual registers would hide those errors from `check`, so an
+        # instruction that had one must not survive.
         result = repaired(lower(result, target), target)
         kept = {with_control(insn, None) for insn in result.instructions}
         refuse_errors(
@@ -91,7 +92,7 @@ def _repair(rewriter: Rewriter, insn: Instruction, fault: Fault, faults: list[Fa
 
     if fault.kind == "signature":
         return None
-    if fault.kind == "op":
+    if fault.kind == "op" or (fault.kind == "immediate" and insn.op is Op.SHLADD):
         return next(attempts(repairs.expand), None)
     if insn.op is Op.PHI:
         return next(attempts(_load_at_start), None)
@@ -106,13 +107,8 @@ def _repair(rewriter: Rewriter, insn: Instruction, fault: Fault, faults: list[Fa
     slots = [slot for slot, role in roles if fault.kind != "immediate" or role is Role.COUNT]
     slots.sort(key=lambda slot: all(other.slot != slot for other in faults))
     loads = attempts(*[partial(repairs.load_before, slot=slot) for slot in slots])
-    if fault.kind == "immediate" and insn.op is Op.SHLADD:
-        return next(attempts(repairs.expand), None)
     for emit in [*sorted(loads, key=lambda emit: len(faults_left(emit))), *attempts(*_PARTIAL_REPAIRS)]:
-        left = faults_left(emit)
-        if sum(other.rule == fault.rule for other in left) < sum(
-            other.rule == fault.rule for other in faults
-        ):
+        if [f.rule for f in faults_left(emit)].count(fault.rule) < [f.rule for f in faults].count(fault.rule):
             return emit
     return next(attempts(repairs.split_access), None)
 
@@ -125,15 +121,12 @@ def _on_sources(faults: list[Fault]) -> int:
 def _load_at_start(emit: Sequence) -> bool:
     """Nothing can stand before a phi, but a constant is the same at the start of the program."""
     phi, rewriter = emit.insn, emit.rewriter
+    if phi.results[0].file is not DataFile.GPR or any(source.modifiers for source in phi.sources):
+        return False
     if any(insn.op is Op.PHI for insn in rewriter.program.blocks[0].instructions):
         return False
-    sources = [
-        repairs.loaded(emit, slot) if repairs.is_constant(s) else s for slot, s in enumerate(phi.sources)
-    ]
-    if (
-        not all(isinstance(source, Register) and not source.modifiers for source in sources)
-        or not emit.instructions
-    ):
+    sources = [repairs.loaded(emit, n) if repairs.is_constant(s) else s for n, s in enumerate(phi.sources)]
+    if not emit.instructions or not all(isinstance(source, Register) for source in sources):
         return False
     rewriter.prologue += emit.instructions
     emit.instructions.clear()

@@ -164,9 +164,8 @@ def _test_guard(emit: Sequence) -> bool:
         return False
     if guard.modifiers:
         guard, condition = ~guard, Condition.EQ
-    file = emit.target.nativeFile(DataFile.PREDICATE)
-    test = emit(Op.SET, DataType.U8, guard, 0, source_type=_U32, comparison=condition, file=file)
-    return emit.keep(guard=test, guard_condition=Condition.NE if file is DataFile.FLAGS else None)
+    test = emit.test(guard, condition)
+    return emit.keep(guard=test, guard_condition=Condition.NE if test.file is DataFile.FLAGS else None)
 
 
 def _continue_by_jump(emit: Sequence) -> bool:

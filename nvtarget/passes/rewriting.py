@@ -14,7 +14,7 @@ from ..ir import Immediate, Instruction, Operand, Program, Register
 from ..ir.instruction import with_control
 from ..ir.walk import uses
 from ..targets.target import Target
-from ..vocabulary import DataFile, DataType, Op
+from ..vocabulary import Condition, DataFile, DataType, Op
 from .legality import Legality
 
 
@@ -104,6 +104,11 @@ class Sequence:
             self.instructions[-1], results=insn.results, saturate=insn.saturate, **self.guard
         )
         return True
+
+    def test(self, value: Register, condition: Condition) -> Register:
+        """Compare a register with zero, for a guard: into a predicate, or what the chip has for one."""
+        file = self.target.nativeFile(DataFile.PREDICATE)
+        return self(Op.SET, DataType.U8, value, 0, source_type=DataType.U32, comparison=condition, file=file)
 
     def fresh(self, type: DataType, file: DataFile = DataFile.GPR) -> Register:
         self._next_number += 1

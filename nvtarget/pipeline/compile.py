@@ -5,17 +5,16 @@ from __future__ import annotations
 from ..analysis.defuse import DefUse
 from ..errors import require
 from ..ir import Instruction, Program
-from ..ir.instruction import shape_of
 from ..ir.program import MAIN
-from ..ops import Leaves
 from ..passes.files import indexes_to_addresses, predicates_to_flags
-from ..passes.finishing import finish
+from ..passes.finishing import falls_through, finish
 from ..passes.fold import fold
 from ..passes.legalize import refuse_errors, repaired
 from ..passes.lowering import lower
 from ..regalloc.allocate import allocate
+from ..regalloc.code import register_count
 from ..targets.maxwell import TargetGM107
-from ..targets.target import Target
+from ..targets.target import Target, rulebook
 from ..verifier.check import check
 from ..vocabulary import DataFile, Op
 from .schedule import schedule
@@ -28,11 +27,20 @@ def compile_program(program: Program, target: Target, registers: int | None = No
     """
     require(program, Program, "program"), require(target, Target, "target")
     program = _lowered(_with_exit(program), target)
-    finished = finish(allocate(program, target, registers, reorder=True), target)
+    finished = finish(_allocated(program, target, registers), target)
     refuse_errors(check(finished, target), "compile")
     if isinstance(target, TargetGM107):
         return schedule(finished, target, rename=True, registers=registers, outputs=_outputs(program))
     return finished
+
+
+def _allocated(program: Program, target: Target, registers: int | None) -> Program:
+    if isinstance(target, TargetGM107) and registers is None:
+        # Scheduling will choose the order anyway, so a frugal one is worth its time only for occupancy.
+        plain = allocate(program, target)
+        if register_count(plain, target) <= rulebook(target).ask("free_registers").answer:
+            return plain
+    return allocate(program, target, registers, reorder=True)
 
 
 def _outputs(program: Program) -> int:
@@ -55,9 +63,7 @@ def _lowered(program: Program, target: Target) -> Program:
 def _with_exit(program: Program) -> Program:
     """A main program must not run off its end."""
     bodies = [list(block.instructions) for block in program.blocks]
-    if not bodies or program.header != MAIN:
-        return program
-    if any(shape_of(insn).leaves in (Leaves.JUMP, Leaves.EXIT) and not insn.guard for insn in bodies[-1]):
+    if not bodies or program.header != MAIN or not falls_through(bodies[-1]):
         return program
     bodies[-1].append(Instruction(Op.EXIT))
     return program.with_instructions(bodies)
