@@ -87,6 +87,7 @@ def virtual_code(count, block_length, seed=0):
             f"tex 2D $r0 $s0 r___ f32 %r{n} {a} {b}",
             f"st b128 # l[0x0] {a} {b} {c} {d}\nrcp f32 %r{n} {a}",
         ]
+        forms.append(f"set u8 %p{2 * count + n} lt f32 {a} {b}\n%p{2 * count + n} rcp f32 %r{n} {c}")
         lines.append(rng.choice(forms))
     return "\n".join(["BB:0", *lines, "exit - #"])
 

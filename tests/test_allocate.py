@@ -236,6 +236,8 @@ def test_textures_are_grouped_by_family_and_lose_unread_results(chip, expected):
     [
         (FERMI, "sustp 2D $r0 $s0 rgba u32 # %r0 %r1 %r2 %r3 %r4 %r5", [2, 4]),
         (KEPLER, "sustp 2D $r0 $s0 rgba u32 # u8 %r9d %r0 %p9 %r2 %r3 %r4 %r5", [2, 1, 1, 4]),
+        (KEPLER, "suldb 2D $r0 $s0 rgba u32 %r9 u8 %r9d %r0 %p9", [2, 1, 1]),
+        (MAXWELL, "suldb 3D $r0 $s0 rgba u64 { %r8 %r9 } u8 %r0 %r1 %r2 %r3", [3, 1]),
         (KEPLER, "texgrad 2D $r0 $s0 r___ f32 %r9 %r0 %r1 %r2 %r3 %r4 %r5", [4, 3]),
         (MAXWELL, "suredb cas CUBE_ARRAY $r0 $s0 r___ u32 %r9 %r0 %r1 %r2 %r3 %r4 %r5", [3, 2, 1]),
         (MAXWELL, "texquery ind 2D $r255 $s31 r___ f32 %r9 %r8d %r1", [3]),
@@ -248,6 +250,13 @@ def test_textures_are_grouped_by_family_and_lose_unread_results(chip, expected):
 def test_source_groups(chip, text, widths):
     insn = allocate(program(many(6, use="") + text), get_target(chip)).instructions[-1]
     assert [getattr(source, "count", 1) for source in insn.sources] == widths
+
+
+def test_a_mov_of_one_lane_is_no_copy_and_keeps_the_other_lanes():
+    found = lines(
+        "rdsv u32 %r0 sv[TID:0]; rdsv u32 %r1 sv[TID:1]; mov lane1 u32 %r0 %r1; st u32 # l[0x0] %r0"
+    )
+    assert found[::2] == ["rdsv u32 $r0 sv[TID:0]", "mov lane1 u32 $r0 $r1"]
 
 
 def test_a_register_that_is_read_first_keeps_its_number():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
 from ..errors import NvtargetError, require
@@ -87,14 +87,22 @@ def phi_sources(flow: ControlFlow, instructions: Sequence[Instruction]) -> Itera
                     yield position, block, sources[flow.owners[block]]
 
 
-def flow_backwards(flow: ControlFlow, exposed: list[set[T]], killed: Sequence[set[T]]) -> list[set[T]]:
-    """What is live into each basic block, given what each reads before it writes it, and what each writes."""
-    live_in = [set(reads) for reads in exposed]
+def flow_backwards(
+    flow: ControlFlow,
+    exposed: Sequence[set[T]],
+    killed: Sequence[set[T]],
+    admit: Callable[[int, set[T]], set[T]] = lambda _, candidates: candidates,
+) -> list[set[T]]:
+    """What is live into each basic block, given what each reads before it writes it, and what each writes.
+
+    `admit` may leave out some of what would be live into a block.
+    """
+    live_in = [admit(block, set(reads)) for block, reads in enumerate(exposed)]
 
     def visit(block: int) -> Sequence[int]:
         known = len(live_in[block])
         for successor in flow.successors[block]:
-            live_in[block] |= live_in[successor] - killed[block]
+            live_in[block] |= admit(block, live_in[successor] - killed[block] - live_in[block])
         return flow.predecessors[block] if len(live_in[block]) > known else ()
 
     fixpoint(len(live_in), visit, backwards=True)

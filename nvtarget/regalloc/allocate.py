@@ -28,7 +28,8 @@ def allocate(
     Values that do not fit go to `l[]`, from `spill_base` on or else after what the program names. With
     `reorder` the instructions of each block may take another order, if that needs fewer registers.
     """
-    require(program, Program, "program"), require(reorder, bool, "reorder")
+    require(program, Program, "program")
+    require(reorder, bool, "reorder")
     budgets = register_budgets(rulebook(require(target, Target, "target")), registers)
     if spill_base is not None:
         require_within(spill_base, 0, LARGEST // 2, "spill_base")

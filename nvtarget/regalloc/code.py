@@ -19,7 +19,7 @@ from ..ops import Leaves
 from ..rules.lists.allocation import Tie
 from ..targets.target import Target, rulebook
 from ..vocabulary import DataFile, DataType, Modifier, Op
-from .constraints import builtin_number, constraints_for
+from .constraints import builtin_number, call_reads, constraints_for
 
 
 class Kind(Enum):
@@ -154,12 +154,9 @@ class Code:
                 node.kept = variables
             side += variables
         if insn.op is Op.CALL:
-            builtin = builtin_number(insn)
-            node.reads += self.allocated(
-                DataFile.GPR, range(self.book.ask("call_reads", builtin=builtin).answer or 0)
-            )
+            node.reads += self.allocated(DataFile.GPR, range(call_reads(self.book, insn).answer or 0))
             for file in REGISTER_LETTERS:
-                count = self.book.ask("call_writes", builtin=builtin, file=file).answer
+                count = self.book.ask("call_writes", builtin=builtin_number(insn), file=file).answer
                 node.writes += self.allocated(file, range(count))
         if insn.guard or rules.keeps_lanes:
             node.kept = node.writes.copy()

@@ -12,6 +12,7 @@ from ..ir.instruction import shape_of
 from ..ir.operands import REGISTER_LETTERS
 from ..ir.shape import Shape
 from ..rules.lists.allocation import Runs, Tie
+from ..rules.plans import Decision
 from ..rules.rulebook import CACHED, Rulebook
 from ..vocabulary import DataFile
 
@@ -58,6 +59,11 @@ def register_budgets(book: Rulebook, registers: int | None) -> dict[DataFile, in
 def builtin_number(call: Instruction) -> int | None:
     kind, _, number = (call.target or "").partition(":")
     return int(number) if kind == "BUILTIN" else None
+
+
+def call_reads(book: Rulebook, call: Instruction) -> Decision:
+    """Its answer is None for a callee that the tables do not know."""
+    return book.ask("call_reads", builtin=builtin_number(call))
 
 
 def refusal(insn: Instruction, reason: str) -> NvtargetError:

@@ -19,7 +19,7 @@ from ..ops import Leaves
 from ..vocabulary import Condition, DataFile, DataType, Op
 from .builder import Builder
 from .code import NOP, Code, Kind, Node
-from .constraints import builtin_number, refusal
+from .constraints import call_reads, refusal
 from .operands import add_instruction
 
 _PSEUDO = (Op.PHI, Op.UNION, Op.MERGE, Op.SPLIT)
@@ -64,10 +64,8 @@ class Lowering:
         code, insn = self.code, node.insn
         if not code.constraints(insn).allocatable:
             raise refusal(insn, code.book.about("allocatable", insn).rule.why)
-        if insn.op is Op.CALL:
-            decision = code.book.ask("call_reads", builtin=builtin_number(insn))
-            if decision.answer is None:
-                raise refusal(insn, decision.rule.why)
+        if insn.op is Op.CALL and (decision := call_reads(code.book, insn)).answer is None:
+            raise refusal(insn, decision.rule.why)
         if insn.op in _PSEUDO and not (insn.sources and node.writes):
             raise refusal(insn, "It needs a source, and a register for its result.")
 

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
-from ..ir import Program
+from ..ir import Instruction, Program
 from ..ir.instruction import shape_of
 from ..ops import Leaves
 from ..scheduler.dependences import Graph, dependence_graph
@@ -17,14 +17,15 @@ from ..scheduler.steps import Step, register_id
 from ..targets.target import Target, rulebook
 from ..vocabulary import DataFile, Op
 from .code import Code, Node
-from .constraints import builtin_number, register_budgets
+from .constraints import call_reads, register_budgets
 from .groups import Group, Groups, Registers
 from .pressure import Pressure, within
 from .ranges import live_ranges
 from .webs import inputs, live_in, split_into_webs
 
-# How far below the budget to keep the live values on each try, since wide ones leave gaps that nothing fits.
-MARGINS = (0, 4, 8, 255)
+# How far below the budget to keep the live registers and predicates on each try, since wide values leave gaps
+# that nothing fits. On the last, nothing goes early that takes a register.
+MARGINS = ((0, 0), (4, 1), (8, 2), (255, 7))
 # Planning for slower loads than this fills the registers with results that are not yet wanted.
 PLANNED_MEMORY_TIME = 64
 
@@ -34,13 +35,7 @@ def renamed(
 ) -> Program | None:
     """The program with other numbers, in the order that they allow. None if it must keep its own."""
     book, code = rulebook(target), Code(program, target)
-    for insn in code.instructions:
-        is_unknown = (
-            insn.op is Op.CALL and book.ask("call_reads", builtin=builtin_number(insn)).answer is None
-        )
-        if is_unknown or not code.constraints(insn).renamable:
-            return None
-    if not code.nodes:
+    if not code.nodes or not all(_is_understood(code, insn) for insn in code.instructions):
         return None
     if registers is None:
         granule = book.ask("register_granule").answer
@@ -56,14 +51,12 @@ def renamed(
     starts = list(accumulate(map(len, given), initial=0))
     graph = dependence_graph(_steps(nodes, groups, target), starts, PLANNED_MEMORY_TIME)
     values = Counter(group.file for group in groups.group_of.values())
-    for margin in MARGINS if reorder else MARGINS[:1]:
+    for margins in MARGINS if reorder else MARGINS[:1]:
         code.blocks = given
-        limits = {
-            DataFile.GPR: budgets[DataFile.GPR] - margin,
-            DataFile.PREDICATE: budgets[DataFile.PREDICATE] - margin // 4,
-        }
         pressures = [
-            Pressure(code, live, file, limit) for file, limit in limits.items() if values[file] > limit
+            Pressure(code, live, file, budgets[file] - margin)
+            for file, margin in zip((DataFile.GPR, DataFile.PREDICATE), margins, strict=True)
+            if values[file] > budgets[file] - margin
         ]
         order = list_schedule(graph, within(pressures, len(nodes))) if reorder else range(len(nodes))
         code.blocks = [[nodes[index] for index in order[start:stop]] for start, stop in pairwise(starts)]
@@ -73,25 +66,24 @@ def renamed(
     return None
 
 
+def _is_understood(code: Code, insn: Instruction) -> bool:
+    is_unknown_call = insn.op is Op.CALL and call_reads(code.book, insn).answer is None
+    return code.constraints(insn).renamable and not is_unknown_call
+
+
 def _find_values(code: Code, outputs: int) -> None:
     """Split the registers into webs. Only inputs, outputs, the carry and what a call touches stay pinned."""
     code.blocks = [code.nodes[span.start : span.stop] for span in code.flow.spans]
     given = inputs(code)
     everything = range(len(code.variables))
-    live = [
-        v
-        for v, (file, number, _) in enumerate(code.variables)
-        if file is DataFile.GPR and (number or 0) < outputs
-    ]
+    live = list(code.allocated(DataFile.GPR, range(min(outputs, code.register_count()))))
     ways_out = {node: len(node.reads) for _, node in code.ways_out()}
     has_exit = any(shape_of(node.insn).leaves is Leaves.EXIT for node in ways_out)
     for node in ways_out:
         node.reads += live if has_exit and shape_of(node.insn).leaves is not Leaves.JUMP else everything
     pinned = split_into_webs(code, given)
     for node, named in ways_out.items():
-        unwritten = code.undefined.intersection(node.reads[named:]).difference(node.reads[:named])
         node.reads[named:] = [web for web in node.reads[named:] if web not in code.undefined]
-        code.undefined -= unwritten
         pinned.update(node.reads[named:])
     pinned.update(web for node in code.nodes if node.insn.op is Op.CALL for web in node.reads + node.writes)
     unpinned = {variable: variable._replace(number=None) for variable in set(code.variables)}
@@ -111,11 +103,11 @@ def _steps(nodes: list[Node], groups: Groups, target: Target) -> list[Step]:
     for node in nodes:
         insn, guard = node.insn, 0
         reads = sources = tuple([names[variable] for variable in node.reads])
-        is_last_read = (
-            insn.guard and shape_of(insn).leaves is Leaves.NEVER and not book.is_constant(insn.guard)
-        )
-        if insn.guard and is_last_read and insn.guard.file is DataFile.PREDICATE:
-            sources, guard = reads[:-1], -reads[-1] if insn.guard.modifiers else reads[-1]
+        # The guard is the last read, but in a call or at an exit. Leaving it out there is only cautious.
+        if insn.guard and shape_of(insn).leaves is Leaves.NEVER and not book.is_constant(insn.guard):
+            sources = reads[:-1]
+            if insn.guard.file is DataFile.PREDICATE:
+                guard = -reads[-1] if insn.guard.modifiers else reads[-1]
         steps.append(step_of(insn, target, reads, sources, tuple([names[v] for v in node.writes]), guard))
     return steps
 
@@ -134,11 +126,9 @@ def _with_late_uses(
         timing, node = graph.steps[index].timing, nodes[index]
         if not timing.variable:
             continue
-        for variables, delay in (
-            (node.reads, timing.read_release),
-            (node.writes, timing.result_time(graph.memory)),
-        ):
-            end = 2 * bisect_left(cycles, cycles[position] + delay) + 1
+        done = timing.result_time(graph.memory)
+        for variables, delay in ((node.reads, timing.read_release), (node.writes, done)):
+            end = 2 * bisect_left(cycles, cycles[position] + delay, position + 1) + 1
             for variable in variables:
                 if (group := groups.group_of[variable]) not in longer:
                     longer[group] = group.copy()

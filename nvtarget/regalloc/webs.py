@@ -10,20 +10,41 @@ from .code import NOP, Code, Kind, Node
 
 
 def live_in(code: Code) -> list[set[int]]:
-    """The variables that are live into each block."""
+    """The variables that are live into each block, but for virtual ones whose writes all come later.
+
+    Each guarded first write would otherwise make its variable live all the way from the entry.
+    """
     exposed, killed = [], []
-    for nodes in code.blocks:
+    first_written = [len(code.blocks) if number is None else -1 for _, number, _ in code.variables]
+    for block, nodes in enumerate(code.blocks):
         reads: set[int] = set()
         writes: set[int] = set()
         for node in reversed(nodes):
             for variable in node.writes:
+                if block < first_written[variable]:
+                    first_written[variable] = block
                 if variable not in node.kept:
                     reads.discard(variable)
                     writes.add(variable)
             reads.update(node.reads)
         exposed.append(reads - code.undefined)
         killed.append(writes)
-    return flow_backwards(code.flow, exposed, killed)
+    latest = _latest_ancestors(code.flow)
+    return flow_backwards(
+        code.flow, exposed, killed, lambda block, live: {v for v in live if first_written[v] <= latest[block]}
+    )
+
+
+def _latest_ancestors(flow: ControlFlow) -> list[int]:
+    """For each block, the last one in the listing that can lead to it, or -1."""
+    latest = [-1] * len(flow.spans)
+    for ancestor in reversed(range(len(latest))):
+        stack = list(flow.successors[ancestor])
+        while stack:
+            if latest[block := stack.pop()] < 0:
+                latest[block] = ancestor
+                stack += flow.successors[block]
+    return latest
 
 
 def flow_forwards(
