@@ -62,7 +62,9 @@ def test_links_lead_somewhere():
             linked = page.parent / name if name else page
             assert linked.exists(), name
             if anchor:
-                assert f"# {anchor.replace('-', ' ')}\n" in linked.read_text().lower(), anchor
+                assert f"# {anchor.replace('-', ' ')}\n" in linked.read_text().lower().replace("`", ""), (
+                    anchor
+                )
 
 
 def test_every_name_is_documented():
