@@ -8,7 +8,7 @@
 #   op:add                    the op
 #   f32 float signed size:4   the type; with `from:` before it, the source type
 #   d:pred a:const b:imm      the file of the result, and of sources 0, 1 and 2 (a, b, c)
-#   d:2 a:neg a:zero          the result's registers; a source's modifier; the immediate 0
+#   d:2 a:neg                 the result's registers; a source's modifier
 #   a:pair                    an address in a pair of registers
 #   subop:1 cas cg lz ...     the sub-op by number and by name, and the op's other words
 #   bit:0                     a bit of the sub-op
@@ -23,11 +23,13 @@
 #   :minus :invert :absolute   with neg, not or abs applied
 #   :unsigned :product         without its neg; with the neg of a times b
 #   :flipped :complemented     an immediate negated or complemented, with its neg turned round to match
-#   :or_true                   PT if there is none
+#   :truth                     as a predicate: an immediate is PT or !PT, and no source is PT
 #   :at :upper                 a register as an address; the upper half of a run
 #   :index :vertex :offset     a part of an address
+#   :base                      an address without its offset
+#   :jump                      a register as the address to jump to
 #   :wrapped_N                 an offset less 2^N: the upper half of a field that nvdisasm reads with a sign
-# A last ^0x... sets bits that Mesa sets and nvdisasm does not show.
+# A last ^operand@bit puts a number where Mesa puts it and nvdisasm does not look.
 
 forms:
   # Moves and conversions
@@ -45,7 +47,7 @@ forms:
   rdsv:
     sv:CLOCK:0|sv:CLOCK:1: CS2R d, {special}
     else: S2R d, {special}
-  selp: SEL d, a, b, c
+  selp: SEL d, a, b, c:truth
   permt: PRMT.{permutation} d, a, b, c
 
   # Arithmetic
@@ -88,14 +90,14 @@ forms:
 
   # Comparisons
   set set_and set_or set_xor:
-    d:pred from:f64: DSETP.{comparison}.{logic} p, p2, a, b, c:or_true
-    d:pred from:f32: FSETP.{comparison}.{ftz}.{logic} p, p2, a, b, c:or_true
-    d:pred from:f16: HSETP2.{comparison}.{ftz}.{logic} p, PT, a.H0_H0, b.H0_H0, c:or_true
-    d:pred: ISETP.{integer_comparison}.{unsigned_source}.{x}.{logic} p, p2, a, b, c:or_true
-    from:f64: DSET.{as_float}.{comparison}.{logic} d, a, b, c:or_true
-    from:f32: FSET.{as_float}.{comparison}.{ftz}.{logic} d, a, b, c:or_true
-    from:f16: HSET2.{as_float}.{comparison}.{ftz}.{logic} d, a.H0_H0, b.H0_H0, c:or_true
-    else: ISET.{as_float}.{integer_comparison}.{unsigned_source}.{x}.{logic} d, a, b, c:or_true
+    d:pred from:f64: DSETP.{comparison}.{logic} p, p2, a, b, c:truth
+    d:pred from:f32: FSETP.{comparison}.{ftz}.{logic} p, p2, a, b, c:truth
+    d:pred from:f16: HSETP2.{comparison}.{ftz}.{logic} p, PT, a.H0_H0, b.H0_H0, c:truth
+    d:pred: ISETP.{integer_comparison}.{unsigned_source}.{x}.{logic} p, p2, a, b, c:truth
+    from:f64: DSET.{as_float}.{comparison}.{logic} d, a, b, c:truth
+    from:f32: FSET.{as_float}.{comparison}.{ftz}.{logic} d, a, b, c:truth
+    from:f16: HSET2.{as_float}.{comparison}.{ftz}.{logic} d, a.H0_H0, b.H0_H0, c:truth
+    else: ISET.{as_float}.{integer_comparison}.{unsigned_source}.{x}.{logic} d, a, b, c:truth
   slct:
     float c:neg: FCMP.{mirrored}.{ftz} d, a, b, c:unsigned
     float: FCMP.{comparison}.{ftz} d, a, b, c
@@ -104,11 +106,11 @@ forms:
 
   # Logic, shifts and bit fields
   and or xor:
-    d:pred c:pred: PSETP.{logic}.{logic} p, p2, a, b, c
-    d:pred: PSETP.{logic}.AND p, p2, a, b, PT
+    d:pred c:pred|c:imm: PSETP.{logic}.{logic} p, p2, a:truth, b:truth, c:truth
+    d:pred: PSETP.{logic}.AND p, p2, a:truth, b:truth, PT
     else: ["LOP.{logic}.{x} d, a, b", "LOP32I.{logic}.{x} d, a, b"]
   not:
-    d:pred: PSETP.AND.AND p, PT, a:invert, PT, PT
+    d:pred: PSETP.AND.AND p, PT, a:invert:truth, PT, PT
     else: ["LOP.PASS_B d, RZ, a:invert", "LOP32I.PASS_B d, RZ, a:invert"]
   lop3_lut: LOP3.LUT.{x} d, a, b, c, subop
   shl:
@@ -133,12 +135,9 @@ forms:
 
   # Across lanes and threads
   shfl: SHFL.{shuffle} p, d, a, b, c
-  vote:
-    a:imm a:zero: VOTE.{vote} d, p, !PT
-    a:imm: VOTE.{vote} d, p, PT
-    else: VOTE.{vote} d, p, a
+  vote: VOTE.{vote} d, p, a:truth
   bar:
-    red: BAR.RED.{reduction} a, b, c:or_true
+    red: BAR.RED.{reduction} a, b, c:truth
     arrive: BAR.ARV a, b
     else: BAR.SYNC a, b
   membar: MEMBAR.{scope}
@@ -169,13 +168,13 @@ forms:
     else: CCTLL.IV a
 
   # Attributes and geometry
-  vfetch: ["ALD.{output}.{patch}.{result_size} d, a, a:vertex", "ALD.{output}.PHYS.{result_size} d, a, a:vertex"]
-  export: ["AST.{patch}.{attribute_size} a, b, a:vertex", "AST.PHYS.{attribute_size} a, b, a:vertex"]
+  vfetch: ["ALD.{output}.{patch}.{result_size} d, a, a:vertex", "ALD.{output}.PHYS.{result_size} d, a:base, a:vertex^a:offset@20"]
+  export: ["AST.{patch}.{attribute_size} a, b, a:vertex", "AST.PHYS.{attribute_size} a:base, b, a:vertex^a:offset@20"]
   afetch: ["AL2P.{output}.{result_size} d, a:index, a:offset", "AL2P.{output}.{result_size} d, a:index, a:offset:wrapped_11"]
   pfetch: ISBERD d, a:at
   linterp pinterp:
   - IPA.{interpolation}.{sample}.{sat} d, a, {multiplier_and_offset}, PT
-  - IPA.IDX.{interpolation}.{sample}.{sat} d, a, {multiplier_and_offset}, PT
+  - IPA.IDX.{interpolation}.{sample}.{sat} d, a:base, {multiplier_and_offset}, PT^a:offset@28
   pixld: PIXLD.{pixel} d, a:at
   emit restart: OUT.{primitive} d, a, b
 
@@ -202,7 +201,10 @@ forms:
   suredp: SUATOM.P.{surface}.{atomic}.IGN d, a:at, b, c{unshown_type}
 
   # Control flow
-  bra: BRA label
+  bra:
+    a:gpr abs: JMX a:jump
+    a:gpr: BRX a:jump  # The register counts from the start of the code, as in ptxas's jump tables.
+    else: BRA label
   call:
     builtin: JCAL.NOINC 0  # The driver writes the address of its library here.
     else: CAL.NOINC label
@@ -235,7 +237,7 @@ spellings:
   rounding: {op:floor: RM, op:ceil: RP, op:trunc: RZ, rm|rmi: RM, rp|rpi: RP, rz|rzi: RZ}
   direction: {op:floor: FLOOR, op:ceil: CEIL, op:trunc: TRUNC, rm|rmi: FLOOR, rp|rpi: CEIL, rz|rzi: TRUNC}
   to_integer: {op:floor: FLOOR, op:ceil: CEIL, op:trunc: TRUNC, rni: ROUND, rmi: FLOOR, rpi: CEIL, rzi: TRUNC}
-  unshown: {^op:floor ^op:ceil ^op:trunc rni|rmi|rpi|rzi: ^0x40000000000}  # Mesa sets F2F's bit for rounding to an integer.
+  unshown: {^op:floor ^op:ceil ^op:trunc rni|rmi|rpi|rzi: ^1@42}  # Mesa sets F2F's bit for rounding to an integer.
   type: {u8: U8, s8: S8, u16: U16, s16: S16, u32: U32, s32: S32, u64: U64, s64: S64, f16: F16, f32: F32, f64: F64}
   source: {from:u8: U8, from:s8: S8, from:u16: U16, from:s16: S16, from:u32: U32, from:s32: S32, from:u64: U64,
            from:s64: S64, from:f16: F16, from:f32: F32, from:f64: F64}
@@ -261,7 +263,9 @@ spellings:
   psl: {psl: PSL}
   mrg: {mrg: MRG}
   addend: {clo: CLO, chi: CHI, csfu: CSFU, cbcc: CBCC}
-  parts: {subop:4: U16H0.U24.U32, subop:2080: U32.U16H0.U16H0, subop:2116: U16H0.U16H0.U16H0, else: U32.U24.U32}
+  parts: {subop:0: U32.U24.U32, subop:1: S32.U24.S32, subop:2: U24.U24.U32, subop:3: S24.U24.S32, subop:4: U16H0.U24.U32,
+          subop:5: S16H0.U24.S32, subop:6: U16H1.U24.U32, subop:7: S16H1.U24.S32, subop:2080: U32.U16H0.U16H0,
+          subop:2116: U16H0.U16H0.U16H0}
   unsigned_result: {^signed: UD}
   greater: {op:vmax: MX}
   least: {op:min: PT, else: "!PT"}
@@ -303,7 +307,7 @@ spellings:
   store_cache: {cg: CG, cv: WT}
   atomic: {min: MIN, max: MAX, inc: INC, dec: DEC, and: AND, or: OR, xor: XOR, cas: CAS, exch: EXCH, else: ADD}
   atomic_type: {s32: S32, u64: U64, s64: S64, f32: F32.FTZ.RN, f64: F64.RN}
-  unshown_type: {s32: ^0x1000000000, u64: ^0x2000000000, f32: ^0x3000000000, s64: ^0x5000000000}
+  unshown_type: {s32: ^1@36, u64: ^2@36, f32: ^3@36, s64: ^5@36}
   bits: {size:8: U64}
   cas_size: {size:8: 64}
 

@@ -53,6 +53,12 @@ terms:
     - {here_second_index: {file: {not: gpr}}}
     - {here_second_index: {count: 2..}}
     - {here_second_index: {half: yes}}
+  address_form:
+    - {op: SHL, src1: {file: imm}}
+    - {op: ADD, src0: {file: address}, src1: {file: imm}}
+    - {op: ADD, src0: {zero: yes}, src1: {file: imm}}
+    - {op: ADD, src0: {constant: yes}, src1: {file: imm}}
+  cas_values: [{dtype: {not: wide}, here: {count: 2}}, {dtype: wide, here: {count: 4}}]
   gives_old_value: [{result_count: 1..}, {subop: [cas, exch]}]
   flagged: [{predicated: yes}, {join: yes}, {exit: yes}]
   untyped: [{dtype: NONE}, {stype: NONE}]
@@ -83,7 +89,7 @@ terms:
     - {subop: [ind, ndv]}
     - {subop: aoffi, op: [TEX, TXL]}
     - {subop: aoffi, op: TXF, texture_target: {not: [2D, RECT]}}
-  odd_half_form: [{any_src: {file: [imm, memory]}}, {dst1: {file: all}}, {sets_flags: yes}, {rounding: {not: none}}, {dtype: F32}]
+  odd_half_form: [{any_src: {file: [imm, memory], zero: no}}, {dst1: {file: all}}, {sets_flags: yes}, {rounding: {not: none}}, {dtype: F32}]
   odd_video_form: [{stype: {not: int32}}, {dtype: {not: int32}}, {any_src: {file: {not: gpr}}}, {dst0: {file: {not: gpr}}}]
   surplus_result:
     - {op: [BAR, CCTL, QUADON], dst0: {file: all}}
@@ -92,20 +98,23 @@ terms:
     - {op: VOTE, dst0: {file: pred}, dst1: {file: pred}}
     - {op: VOTE, dst0: {file: gpr}, dst1: {file: gpr}}
     - {dst0: {file: flags}, dst1: {file: all}}
-    - {dst1: {file: flags}, result_count: 2..}
   surplus_source:
-    - {op: [BRA, pushes, QUADPOP], source_count: 1..}
+    - {op: [pushes, QUADPOP], source_count: 1..}
+    - {op: BRA, has_target: yes, source_count: 1..}
     - {op: [PFETCH, TXQ], src1: {constant: no}}
     - {op: TXLQ, subop: {not: ind}, source_count: 2..}
     - {op: [SULDB, SULDP, VADD, VMIN, VMAX, VSET, VSHL, VSHR], source_count: 3..}
     - {op: BAR, subop: {not: red}, source_count: 3..}
     - {op: surfaces, source_count: 4..}
+  jumps_by_register: {op: BRA, src0: {file: gpr}}
+  two_flags_results: [{dst0: {file: flags}, dst1: {file: flags}}, {dst1: {file: flags}, result_count: 2.., op: arithmetic}]
   no_handle: [{op: SULDP, source_count: ..1}, {op: [SUREDB, SUREDP], source_count: ..2}]
   unknown_subop:
     - {op: conversions, stype: [F32, F64], subop_number: 1..}
-    - {op: [conversions], stype: F16, subop_number: 2..}
+    - {op: conversions, stype: F16, subop_number: 2..}
+    - {op: conversions, stype: int16, subop_number: [1, 3]}
     - {op: video, subop_number: 1..}
-    - {op: MADSP, subop_number: {not: [0, 4, 0x820, 0x844]}}
+    - {op: MADSP, subop_number: {not: [0..7, 0x820, 0x844]}}
     - {op: VOTE, subop_number: 3..}
     - {op: [conversions, MIN, MAX, SHFL], subop_number: 4..}
     - {op: BAR, subop_number: 5..}
@@ -132,7 +141,6 @@ terms:
     - {mask: many_letters, dst1: {constant: yes}}
     - {mask: {not: many_letters}, dst1: {constant: no}}
     - {mask: ____}
-  wide_or_indexed: [{dtype: wide}, {src0: {indirect: yes}}]
 
 # --- The queries ---------------------------------------------------------------------------------------
 # What a query refuses is an error, unless one of the first three lists says that finished code has that form.
@@ -330,7 +338,6 @@ verify_type:
     why: The types pick the machine instruction, so there must be some.
   - rule: float-to-byte
     chip: [Maxwell, Pascal]
-    finished: yes
     op: conversions
     dtype: [U8, S8]
     stype: float
@@ -351,7 +358,7 @@ verify_type:
     stype: F16
     is: odd_half_form
     then: refuse
-    why: Arithmetic on halves is encoded only on registers, with one result, no carry and no rounding.
+    why: Arithmetic on halves has no carry, rounding or second result, and reads constants and immediates in other formats.
   - rule: half-choice
     chip: [Maxwell, Pascal]
     finished: yes
@@ -518,7 +525,7 @@ verify_signature:
     chip: {not: Tesla}
     finished: yes
     op: [EMIT, RESTART]
-    source_count: 1
+    source_count: ..1
     then: refuse
     why: From Fermi on the op reads the handle of the output and a stream.
   - rule: no-target
@@ -532,6 +539,15 @@ verify_signature:
     texture: none
     then: refuse
     why: This op needs a target and slots, such as 2D $r0 $s0.
+  - {rule: carry-on-move, op: [MOV, CVT], any_src: {role: carry}, then: refuse, why: A move or a conversion has one source and takes no carry.}
+  - {rule: two-carries, is: two_flags_results, then: refuse, why: An instruction writes one flags register.}
+  - rule: unlocked-result
+    finished: yes
+    op: LOAD
+    subop: {not: lock}
+    here: {result: yes, role: predicate}
+    then: refuse
+    why: Only a load that locks has a predicate as a result.
   - rule: no-carry-out
     chip: [Maxwell, Pascal]
     finished: yes
@@ -569,8 +585,9 @@ verify_signature:
     finished: yes
     op: [BRA, CALL, pushes]
     has_target: no
+    is: {not: jumps_by_register}
     then: refuse
-    why: nvtarget encodes only jumps and calls that name their target.
+    why: This op needs a target. Only a jump can take one from a register.
   - {rule: well-formed, then: allow, why: The operands fit the signature.}
 
 verify_file:
@@ -584,6 +601,12 @@ verify_file:
     here: {file: flags, result: no, role: {not: [any, predicate, carry]}}
     then: refuse
     why: Flags hold no number. A carry comes after the last source.
+  - rule: predicate-data
+    finished: yes
+    op: accesses
+    here: {file: [pred, flags], role: [data, value]}
+    then: refuse
+    why: An access moves its data to or from general registers.
   - rule: mixed-logic
     op: bitwise
     here: {file: [gpr, address]}
@@ -623,6 +646,14 @@ verify_file:
     here: {file: address, result: yes}
     then: refuse
     why: Only shl, add, cvt and pfetch can write an address register.
+  - rule: address-form
+    chip: Tesla
+    finished: yes
+    op: [SHL, ADD]
+    here: {file: address, result: yes}
+    is: {not: address_form}
+    then: refuse
+    why: An address register is written by a shift by an immediate, or by adding an immediate to another.
   - rule: address-source
     chip: Tesla
     finished: yes
@@ -655,14 +686,14 @@ verify_file:
   - rule: register-operand
     chip: [Maxwell, Pascal]
     finished: yes
-    op: [textures, surfaces, accesses, interpolation, AFETCH, PFETCH, PIXLD, RDSV, QUADOP, EMIT, RESTART, BAR, LOP3_LUT, SHF]
+    op: [textures, surfaces, interpolation, AFETCH, PFETCH, PIXLD, RDSV, QUADOP, EMIT, RESTART, BAR, LOP3_LUT, SHF]
     here: {file: pred, role: {not: predicate}}
     then: refuse
     why: The field for this operand can only name a general register.
   - rule: predicate-operand
     chip: [Maxwell, Pascal]
     finished: yes
-    here: {file: [imm, memory, flags], role: predicate}
+    here: {file: [memory, flags], role: predicate}
     op: {not: VOTE}
     then: refuse
     why: The field for this source can only name a predicate.
@@ -671,7 +702,7 @@ verify_file:
     finished: yes
     op: [bitwise, NOT]
     is: has_predicate
-    here: {file: {not: pred}}
+    here: {file: {not: [pred, imm]}}
     then: refuse
     why: Logic on predicates has only predicates as its operands.
   - rule: vertex-register
@@ -736,7 +767,7 @@ verify_width:
     here: {file: gpr, result: no, slot: 1, count: 2..3}
     then: refuse
     why: A cas reads its two values from one run of registers, which is twice as wide as the type.
-  - {rule: cas-values, op: ATOM, subop: cas, here: {file: gpr}, then: allow, why: A cas reads two values from one run.}
+  - {rule: cas-values, op: ATOM, subop: cas, here: {file: gpr, result: no}, is: cas_values, then: allow, why: A cas reads two values from one run.}
   - rule: wide-register
     finished: yes
     op: [arithmetic, accesses]
@@ -956,6 +987,8 @@ verify_field:
     rounding: {not: none}
     then: warn
     why: The chip has this rounding, but Mesa's emitter drops it.
+  - {rule: sustb-size, chip: [Maxwell, Pascal], op: SUSTB, then: warn, why: Mesa's emitter puts a colour mask in the field for the size.}
+  - {rule: ivall-address, chip: [Maxwell, Pascal], op: CCTL, subop: ivall, then: warn, why: "ivall takes no address, and Mesa's emitter encodes one."}
   - {rule: always-true, op: [sets, SLCT], comparison: none, then: warn, why: With no comparison the test is always true.}
   - rule: bare-atom
     op: ATOM
@@ -1005,10 +1038,18 @@ verify_flag:
   - rule: join-on-access
     chip: [Tesla, Fermi, Kepler]
     op: [LOAD, STORE, ATOM]
-    is: wide_or_indexed
+    dtype: wide
     join: yes
     then: warn
-    why: Mesa never puts a join on an access that is indexed or wide.
+    why: Mesa never puts a join on a wide access.
+  - rule: join-on-indexed
+    chip: [Tesla, Fermi, Kepler]
+    op: [LOAD, STORE, ATOM]
+    here: {role: places}
+    here_index: {constant: no}
+    join: yes
+    then: warn
+    why: Mesa never puts a join on an indexed access.
   - {rule: has-flag, then: allow, why: The encoding has these flags.}
 
 verify_short_form:
@@ -1021,6 +1062,13 @@ verify_short_form:
     is: flagged
     then: refuse
     why: A 32-bit immediate takes the bits of the guard, of join and of exit.
+  - rule: immediate-and-carry
+    chip: Tesla
+    finished: yes
+    is: immediate_form
+    reads_flags: yes
+    then: refuse
+    why: A 32-bit immediate takes the bits that name the carry.
   - rule: short-register
     chip: Tesla
     finished: yes
@@ -1234,15 +1282,6 @@ verify_offset:
     here: {file: [const, shared, input, output], aligned: no}
     then: refuse
     why: The offset is encoded in elements of the type, with or without an index.
-  - rule: indexed-attribute
-    chip: [Maxwell, Pascal]
-    finished: yes
-    op: [VFETCH, EXPORT, interpolation]
-    here: {file: [input, output], offset: {not: 0}}
-    here_index: {constant: no}
-    is: {not: patch_access}
-    then: refuse
-    why: The index of an attribute is its whole address, as afetch gives it, and takes no offset.
   - rule: word-offset
     chip: [Maxwell, Pascal]
     finished: yes
@@ -1302,6 +1341,15 @@ verify_offset:
     then: refuse
     why: An attribute's offset has 10 bits.
   - {rule: afetch-offset, op: AFETCH, here: {file: [input, output], offset: 0x800..}, then: refuse, why: The offset has 11 bits.}
+  - rule: indexed-attribute
+    chip: [Maxwell, Pascal]
+    finished: yes
+    op: [VFETCH, EXPORT, interpolation]
+    here: {file: [input, output], offset: {not: 0}}
+    here_index: {constant: no}
+    is: {not: patch_access}
+    then: warn
+    why: Mesa encodes an offset beside the index, but nvdisasm refuses or ignores it. Add it first, with afetch.
   - {rule: fits-offset, then: allow, why: The offset and the bank fit their fields.}
 
 # --- Stages --------------------------------------------------------------------------------------------
@@ -1338,6 +1386,8 @@ verify_stage:
 # `spare_coordinates` those of the sources less the target's coordinates, layer and depth.
 
 verify_texture:
+  - {rule: no-result, finished: yes, op: [textures, SULDB, SULDP, SULEA], result_count: 0, then: refuse, why: The op always writes a register.}
+  - {rule: no-coordinates, finished: yes, op: surfaces, source_count: 0, then: refuse, why: A surface op reads its coordinates from a register.}
   - {rule: result-runs,  finished: yes, op: textures, texture: vector, result_count: 2.., then: refuse, why: The results are one run of registers.}
   - {rule: scalar-runs,  finished: yes, texture: scalar, result_count: 3..,               then: refuse, why: A scalar form has at most two runs of results.}
   - {rule: few-results,  finished: yes, op: textures, spare_results: ..-1,                then: refuse, why: Each letter of the mask takes a register.}

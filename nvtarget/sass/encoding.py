@@ -17,7 +17,7 @@ from ..vocabulary import DataFile, DataType, Modifier, Op
 from .builder import NEGATED, Plan, fill, plans_for
 from .fields import PT, RZ, Argument, Kind
 from .instruction import MachineInstruction
-from .kernel import Kernel, address_of, label_address, machine_chip
+from .kernel import WORD_BYTES, Kernel, address_of, label_address, machine_chip
 from .selection import SOURCE_NAMES, machine_forms
 
 # Gives one argument for any instruction of some shape, and the address to which it branches.
@@ -54,7 +54,7 @@ _SPACES: dict[DataFile, Kind] = {
 class _Form(NamedTuple):
     plan: Plan
     readers: list[Reader]
-    unshown_bits: int
+    unshown: tuple[Reader, int] | None  # A number, and its lowest bit.
 
 
 _forms: dict[object, list[_Form]] = {}
@@ -93,13 +93,16 @@ def _destination(insn: Instruction, positions: Mapping[str, int]) -> int:
 
 def encode_word(insn: Instruction, address: int = 0, destination: int = 0) -> int:
     """The word of a legal instruction."""
+    if insn.op is Op.BRA and not insn.target and "abs" not in insn.subops:
+        destination = -address - WORD_BYTES  # BRX adds its register to the next address: take that off.
     guard = insn.guard
     guard_bits = PT if guard is None else guard.number + (0 if guard.modifiers is PLAIN else NEGATED)
     reason = "it has no machine form"
-    for plan, readers, unshown_bits in _forms_of(insn):
+    for plan, readers, unshown in _forms_of(insn):
         try:
             arguments = [read(insn, destination) for read in readers]
-            return fill(plan, arguments, guard_bits, address) | unshown_bits
+            word = fill(plan, arguments, guard_bits, address)
+            return word | int(unshown[0](insn, 0).value) << unshown[1] if unshown else word
         except NvtargetError as error:
             reason = error.message
     raise NvtargetError(f"cannot encode `{insn}`: {reason}", insn.location)
@@ -119,20 +122,24 @@ def _forms_of(insn: Instruction) -> list[_Form]:
 
 
 def _parse(text: str, insn: Instruction, zero_register: bool) -> list[_Form]:
-    text, _, unshown_bits = text.partition("^")
+    text, _, hidden = text.partition("^")
+    number, _, bit = hidden.partition("@")
+    unshown = (_reader(number, insn, False), int(bit)) if hidden else None
     name, _, operands = text.partition(" ")
     mnemonic, *modifiers = filter(None, name.split("."))
-    readers = [_reader(operand.strip(), insn, zero_register) for operand in operands.split(",") if operand]
+    readers = [
+        _reader(operand.strip(), insn, zero_register) for operand in operands.split(",") if operand.strip(" ")
+    ]
     try:
         plans = plans_for(mnemonic, modifiers, [read(insn, 0) for read in readers])
     except NvtargetError:
         return []
-    return [_Form(plan, readers, int(unshown_bits or "0", 16)) for plan in plans]
+    return [_Form(plan, readers, unshown) for plan in plans]
 
 
 @cache
 def _registers(kind: Kind, marks: tuple[str, ...]) -> list[Argument]:
-    """The argument for each register number. Looking one up takes a fifth of the time of making it."""
+    """The argument for each register number. Making one for each operand would be much of encode's time."""
     return [Argument(kind, number, marks) for number in range(RZ + 1)]
 
 
@@ -141,7 +148,7 @@ def _fixed(argument: Argument) -> Reader:
 
 
 def _reader(operand: str, insn: Instruction, zero_register: bool) -> Reader:
-    head, *marks = [part for part in operand.split(".") if part] or [""]
+    head, *marks = filter(None, operand.split("."))
     name, *changes = head.split(":")
     if name in _NUMBERS:
         return _NUMBERS[name]
@@ -192,8 +199,11 @@ def _source(
     if slot >= len(insn.sources) or insn.sources[slot].file is DataFile.FLAGS:
         if "at" in changes:
             return _fixed(Argument("memory", 0))
-        return _fixed(_LITERALS["PT" if "or_true" in changes else "RZ"])
+        return _fixed(_LITERALS["PT" if "truth" in changes else "RZ"])
     source = insn.sources[slot]
+    if "truth" in changes and isinstance(source, Immediate):
+        is_false = shape_of(insn).sources[slot].zero != (Modifier.NOT in _modifiers(insn, slot, changes))
+        return _fixed(_LITERALS["!PT" if is_false else "PT"])
     is_predicate = source.file is DataFile.PREDICATE
     names = [modifier.name for modifier in _modifiers(insn, slot, changes)]
     marks = (*["INV" if name == "NOT" and not is_predicate else str(name) for name in names], *suffixes)
@@ -203,6 +213,8 @@ def _source(
         return _immediate(insn, slot, marks, changes)
     if "at" in changes:
         return lambda insn, _: Argument("memory", 0, marks, _index(insn.sources[slot]))
+    if "jump" in changes:
+        return lambda insn, offset: Argument("jump", offset, marks, _index(insn.sources[slot]))
     if not isinstance(source, Register):
         return _fixed(Argument("register", RZ, marks))
     if "upper" in changes:
@@ -221,7 +233,8 @@ def _memory(slot: int, kind: Kind, marks: tuple[str, ...], changes: list[str]) -
             return Argument("register", _index(place.index if "index" in changes else place.second_index))
         if "offset" in changes:
             return Argument("number", place.offset - wrap)
-        return Argument(kind, place.offset - wrap, marks, _index(place.index), place.bank)
+        offset = 0 if "base" in changes else place.offset - wrap
+        return Argument(kind, offset, marks, _index(place.index), place.bank)
 
     return read
 

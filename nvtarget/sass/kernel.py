@@ -112,11 +112,6 @@ class Kernel:
         return all(insn.control is not None for insn in self.instructions)
 
     @property
-    def reuse_flags(self) -> tuple[int, ...]:
-        """Each instruction's reuse bits, which a listing without control codes still shows."""
-        return tuple(insn.reuse for insn in self.instructions)
-
-    @property
     def pinned(self) -> bool:
         """Whether only control codes may change, since something that we cannot mend relies on addresses."""
         if self._pinned or self.jump_tables:

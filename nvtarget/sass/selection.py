@@ -91,7 +91,5 @@ def _type_features(type: DataType) -> Iterator[str]:
 
 def _source_features(source: OperandShape) -> Iterator[str]:
     yield from (source.file.value, *modifier_words(source.modifiers))
-    if source.zero:
-        yield "zero"
     if source.index and source.index.count == 2:
         yield "pair"
