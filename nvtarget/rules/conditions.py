@@ -7,7 +7,7 @@ that is left for when the numbers are known.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import reduce
+from functools import partial
 from math import inf
 from typing import Any, NamedTuple
 
@@ -66,34 +66,25 @@ class AnyBits(NamedTuple):
 Matcher = OneOf | Within | AnyBits
 
 
-def _both(bounds: Iterable[Bound]) -> Bound:
-    tests = []
+def _combined(bounds: Iterable[Bound], decisive: bool) -> Bound:
+    """All of them, which one False decides; or any of them, which one True decides."""
+    left: Bound = not decisive
     for bound in bounds:
-        if bound is False:
-            return False
-        if bound is not True:
-            tests.append(bound)
-    return reduce(_and, tests) if tests else True
+        if bound is decisive:
+            return decisive
+        if not isinstance(bound, bool):
+            left = bound if isinstance(left, bool) else _joined(left, bound, decisive)
+    return left
 
 
-def _and(first: Number, second: Number) -> Number:
-    a, b = first.get, second.get
-    return Number(lambda insn, other: a(insn, other) and b(insn, other), first.reads | second.reads)
+def _joined(first: Number, second: Number, either: bool) -> Number:
+    a, b, reads = first.get, second.get, first.reads | second.reads
+    if either:
+        return Number(lambda insn, other: a(insn, other) or b(insn, other), reads)
+    return Number(lambda insn, other: a(insn, other) and b(insn, other), reads)
 
 
-def _either(bounds: Iterable[Bound]) -> Bound:
-    tests = []
-    for bound in bounds:
-        if bound is True:
-            return True
-        if bound is not False:
-            tests.append(bound)
-    return reduce(_or, tests) if tests else False
-
-
-def _or(first: Number, second: Number) -> Number:
-    a, b = first.get, second.get
-    return Number(lambda insn, other: a(insn, other) or b(insn, other), first.reads | second.reads)
+_both, _either = partial(_combined, decisive=False), partial(_combined, decisive=True)
 
 
 class Test(NamedTuple):

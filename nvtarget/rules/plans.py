@@ -57,12 +57,12 @@ class Plan(NamedTuple, Generic[T]):
         return cls(lambda insn, other: decision, (decision,))
 
     @classmethod
-    def branch(cls, test: Number, decision: Decision, otherwise: Plan[Any]) -> Plan[Any]:
-        holds, rest = test.get, otherwise.decide
+    def branch(cls, test: Number, chosen: Plan[Any], otherwise: Plan[Any]) -> Plan[Any]:
+        holds, first, second = test.get, chosen.decide, otherwise.decide
         return cls(
-            lambda insn, other: decision if holds(insn, other) else rest(insn, other),
-            (decision, *otherwise.outcomes),
-            test.reads | otherwise.reads,
+            lambda insn, other: first(insn, other) if holds(insn, other) else second(insn, other),
+            chosen.outcomes + otherwise.outcomes,
+            test.reads | chosen.reads | otherwise.reads,
         )
 
     def then(self, follow: Callable[[Decision], Plan[Any] | None]) -> Plan[Any]:

@@ -93,7 +93,7 @@ class Rulebook:
                 open_rules.append((bound, rule))
         plan = Plan.of(Decision(rule.answer, rule, bool(open_rules)))
         for test, rule in reversed(open_rules):
-            plan = Plan.branch(test, Decision(rule.answer, rule, True), plan)
+            plan = Plan.branch(test, Plan.of(Decision(rule.answer, rule, True)), plan)
         return plan
 
     def _readable_constants(self, file: DataFile) -> frozenset[int]:

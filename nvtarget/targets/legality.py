@@ -16,7 +16,7 @@ from ..rules.conditions import words_tested
 from ..rules.lists.kinds import HERE
 from ..rules.lists.verifier import KINDS, list_name
 from ..rules.matrix import Row
-from ..rules.plans import OFFERED, Plan, Rule, all_of
+from ..rules.plans import OFFERED, OTHER_NUMBERS, Number, Plan, Rule, all_of
 from ..rules.questions import Offer, Question
 from ..rules.rulebook import CACHED, Rulebook
 from ..vocabulary import DataFile, DataType, Op, Stage
@@ -87,14 +87,28 @@ def _put_back(book: Rulebook, here: Any, stage: Stage | None) -> Plan[Any]:
     """insnCanLoad, for putting a source back after a register has taken its place."""
     shape, slot = here.insn, here.slot
     # A zero is read from a register.
-    sources = [register_for(s) if n == slot or s.zero else s for n, s in enumerate(shape.sources)]
-    offer = Offer(shape.sources[slot], shape.source_type, shape.source_type.size)
-    plan = in_every_stage(book, here._replace(insn=shape.changed(sources), offer=offer), stage)
-    reads = frozenset(slot if read == OFFERED else read for read in plan.reads)
-    return plan.given(lambda insn, _: (insn, insn.sources[slot]), reads)
+    sources = [_register_for(s) if n == slot or s.zero else s for n, s in enumerate(shape.sources)]
+
+    def offering(source: OperandShape) -> Plan[Any]:
+        offer = Offer(source, shape.source_type, shape.source_type.size)
+        plan = in_every_stage(book, here._replace(insn=shape.changed(sources), offer=offer), stage)
+        reads = frozenset(slot if read == OFFERED else read for read in plan.reads)
+        return plan.given(lambda insn, _: (insn, insn.sources[slot]), reads)
+
+    source = shape.sources[slot]
+    if not source.index or source.index.file is not DataFile.GPR or source.virtual or source.second_index:
+        return offering(source)
+    if book.ask("native_file", file=DataFile.ADDRESS).answer is DataFile.GPR:
+        return offering(source)
+    # Where an index is an address register, Mesa prints the zero register for none.
+    zeros = book.constant_registers(DataFile.GPR, False)
+    unindexed = Number(lambda insn, _: insn.sources[slot].index.number in zeros, frozenset([OTHER_NUMBERS]))
+    return Plan.branch(
+        unindexed, offering(intern_operand_shape(source.file, source.modifiers)), offering(source)
+    )
 
 
-def register_for(source: OperandShape) -> OperandShape:
+def _register_for(source: OperandShape) -> OperandShape:
     return intern_operand_shape(DataFile.GPR, source.modifiers, count=1, virtual=True)
 
 
