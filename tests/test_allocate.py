@@ -259,6 +259,19 @@ def test_a_mov_of_one_lane_is_no_copy_and_keeps_the_other_lanes():
     assert found[::2] == ["rdsv u32 $r0 sv[TID:0]", "mov lane1 u32 $r0 $r1"]
 
 
+@pytest.mark.parametrize(("chip", "factor"), [(TESLA, "0x40000000"), (MAXWELL, "0x3f800001")])
+def test_a_long_immediate_ties_the_result_to_the_addend(chip, factor):
+    found = lines(f"{many(2, use='')} mad f32 %r2 %r0 {factor} %r1; st u64 # l[0x0] %r2 %r1", chip)
+    _, _, result, _, _, addend = next(line for line in found if line.startswith("mad")).split()
+    assert result == addend
+
+
+@pytest.mark.parametrize(("builtin", "first_free"), [(0, "$p2"), (1, "$p4"), (2, "$p1"), (3, "$p2")])
+def test_predicates_live_across_a_call_avoid_what_it_clobbers(builtin, first_free):
+    found = lines(f"set u8 %p0 lt u32 $r0 $r1; call abs BUILTIN:{builtin}; %p0 st u32 # l[0x0] $r0")
+    assert found[-1].startswith(first_free)
+
+
 def test_a_register_that_is_read_first_keeps_its_number():
     found = lines("rdsv u32 %r1 sv[CLOCK:0]; add u32 %r2 $r0 %r1; st u32 # l[0x0] %r2", TESLA)
     assert found[:2] == ["rdsv u32 $r1 sv[CLOCK:0]", "add u32 $r0 $r0 $r1"]

@@ -94,6 +94,11 @@ def test_which_registers_are_outputs(stage, outputs, ending, is_kept):
     assert ("mov u32 $r20" in str(new)) == is_kept
 
 
+def test_a_geometry_program_keeps_its_handle():
+    new = renamed(parse_program(f"{CHAINS}\nmov u32 $r0 0x00000001\nexit - #", Stage.GEOMETRY))
+    assert "mov u32 $r0 0x00000001" in str(new)
+
+
 def test_an_input_keeps_its_number():
     new = renamed(parse_program(f"{CHAINS}\nexit - #".replace("$r0", "$r17"), Stage.VERTEX))
     assert str(new).count("c0[$r17+") == 8
