@@ -101,6 +101,9 @@ def test_query_says_when_a_supported_op_has_no_instruction(run):
     assert all(
         chip["has_instruction"] == (int(chip["id"], 16) >= 0xE4) and chip["supported"] for chip in chips
     )
+    for chip in (["--chip", "gm204"], []):
+        firsts = [run("query", *chip, "add", "--type", type)[1].splitlines()[0] for type in ("u64", "u32")]
+        assert ["no such instruction" in first for first in firsts] == [True, False]
     assert "no such instruction" not in run("query", "--chip", "gk104", "shfl")[1]
 
 

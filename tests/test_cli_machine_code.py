@@ -22,6 +22,7 @@ def test_query_answers_for_a_mnemonic(run):
     data = json.loads(run("query", "--chip", "gm204", "ffma.ftz", "--json")[1])
     assert (data["op"], data["supported"], data["unit"]) == ("FFMA", True, "alu") and data["forms"]
     assert run("query", "FFMA")[1].startswith("13 of 13 Maxwell and Pascal chips have")
+    assert [run("query", "--chip", chip, "HADD2")[1][:3] for chip in ("gm204", "gm20b")] == ["no:", "yes"]
     assert (
         "OP_MOV" in run("query", "MOV")[1] and "machine instruction MOV" in run("query", "MOV", "--sass")[1]
     )

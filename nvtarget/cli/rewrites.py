@@ -24,8 +24,9 @@ from ..sass.files import CodeFile
 from ..sass.kernel import Kernel, machine_chip
 from ..targets.maxwell import with_control_codes
 from ..targets.target import Target
+from .files import is_standard_output, replacing
 from .inputs import Inputs
-from .output import ANSWERED, BAD_INPUT, Listing, is_standard_output, remark, replacing, say, write_bytes
+from .output import ANSWERED, BAD_INPUT, Listing, remark, say, write_bytes
 
 Entry = dict[str, Any]
 

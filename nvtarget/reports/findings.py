@@ -26,7 +26,8 @@ def excerpt(location: Location | None) -> list[str]:
 def finding_text(finding: Finding) -> str:
     # A binary has no line to quote.
     quote = excerpt(finding.location) or [f"      | {finding.instruction}"]
-    return "\n".join([str(finding), *quote, f"      = {finding.why}"])
+    repeated = finding.why.rstrip(".").lower() in finding.message.lower()
+    return "\n".join([str(finding), *quote] if repeated else [str(finding), *quote, f"      = {finding.why}"])
 
 
 def error_text(error: NvtargetError) -> str:

@@ -25,7 +25,7 @@ def instruction_report(insn: Instruction, target: Target, stage: Stage | None, t
     program = Program([Block([insn])], stage)
     findings, rules = check(program, target, threads), verifier(target, stage, program.finished)
     legal = not any(finding.severity == "error" for finding in findings)
-    exceptions = list(map(_exception_data, rules.exceptions(insn)))
+    exceptions = list({one.rule.name: _exception_data(one) for one in rules.exceptions(insn)}.values())
     mode = mode_of(target, insn)
     sources = [_alternatives(insn, slot, rules) for slot in range(len(insn.sources))]
     timings = {name: target.explain(query, insn) for name, query in _TIMINGS.items()}
@@ -38,8 +38,8 @@ def instruction_report(insn: Instruction, target: Target, stage: Stage | None, t
         if place := finding.rule_location:
             lines.append(f"        [{finding.rule}] {place.file}:{place.line}")
     for one in exceptions:
-        subject = "the op" if one["source"] is None else f"source {one['source']}"
-        lines.append(f"{subject} is legal here, although the queries refuse it. {one['why']}")
+        subject = "the instruction" if one["source"] is None else f"source {one['source']}"
+        lines.append(f"{subject} is legal here by a rule of its own. {one['why']}")
         lines.append(f"    [{one['rule']}] {one['file']}:{one['line']}")
     lines.append("")
     if mode:

@@ -17,7 +17,7 @@ from .layout import chip_data, yes_no
 def mnemonic_report(mnemonic: Mnemonic, chips: Sequence[Chip]) -> Report:
     """`chips` are the one that was asked about, or all whose machine code is known."""
     name = f"the machine instruction {mnemonic.name}"
-    having = list(chips)
+    having = [chip for chip in chips if float(chip.compute_capability) >= float(mnemonic.since)]
     forms = list(dict.fromkeys(form.syntax for form in mnemonic.forms))
     traits = sorted(trait.value for trait in mnemonic.traits)
     data: dict[str, Any] = {"op": mnemonic.name, "supported": bool(having)}
@@ -27,7 +27,7 @@ def mnemonic_report(mnemonic: Mnemonic, chips: Sequence[Chip]) -> Report:
     else:
         answer = f"{len(having)} of {len(chips)} Maxwell and Pascal chips have {name}"
         data["chips"] = [chip_data(chip) | {"supported": chip in having} for chip in chips]
-    lines = [answer]
+    lines = [answer, f"  It needs compute capability {mnemonic.since}."] if having != chips else [answer]
     lines += ["", mnemonic.meaning, f"  unit: {mnemonic.unit}"]
     if traits:
         lines.append(f"  traits: {', '.join(traits)}")

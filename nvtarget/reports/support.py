@@ -38,12 +38,18 @@ def _description(op: Op) -> tuple[list[str], dict[str, Any]]:
     return lines, {"meaning": known.means, "signature": known.text, "subops": words, "example": known.example}
 
 
-def _instruction(target: Target, op: Op, types: Sequence[DataType]) -> Decision:
+def _instruction(target: Target, op: Op, types: Sequence[DataType], typed: bool) -> Decision:
     """Whether finished code can have the op with any of the types. isOpSupported says yes to more."""
     book = rulebook(target)
     questions = [Question(book.rows[op], given=(("dtype", type), ("finished", True))) for type in types]
-    decisions = [verified(book, "op", question).outcomes[0] for question in questions]
-    return max(decisions, key=lambda decision: (bool(decision.answer), decision.answer is True))
+    # The rules on types are in a large table, which a query about every type does not wait for.
+    kinds = ["op", "type"] if typed else ["op"]
+    decisions = [[verified(book, kind, question).outcomes[0] for kind in kinds] for question in questions]
+    return max([min(both, key=_leniency) for both in decisions], key=_leniency)
+
+
+def _leniency(decision: Decision) -> int:
+    return 2 if decision.answer is True else 1 if decision.answer else 0
 
 
 def op_report(target: Target, op: Op, types: Sequence[DataType]) -> Report:
@@ -52,7 +58,7 @@ def op_report(target: Target, op: Op, types: Sequence[DataType]) -> Report:
     by_rule: dict[Verdict, list[DataType]] = {}
     for type in sorted(types, key=lambda type: not verdicts[type]):
         by_rule.setdefault(verdicts[type], []).append(type)
-    answer, rule = _instruction(target, op, allowed or types)[:2]
+    answer, rule = _instruction(target, op, allowed or types, len(types) < len(DataType))[:2]
     native = Verdict(bool(answer), rule.name, rule.why, rule.location.file, rule.location.line)
 
     scope = f" for {type_names(allowed or types)}" if allowed or len(types) < len(DataType) else ""
@@ -96,7 +102,8 @@ def op_report(target: Target, op: Op, types: Sequence[DataType]) -> Report:
 
 def op_on_every_chip(targets: Sequence[Target], op: Op, types: Sequence[DataType]) -> Report:
     allowed = {target: [type for type in types if target.isOpSupported(op, type)] for target in targets}
-    native = {target: _instruction(target, op, has) for target, has in allowed.items() if has}
+    typed = len(types) < len(DataType)
+    native = {target: _instruction(target, op, has, typed) for target, has in allowed.items() if has}
     lacking = [target for target, decision in native.items() if not decision.answer]
 
     def row(target: Target) -> tuple[str, str, str]:
