@@ -101,7 +101,7 @@ terms:
   surplus_source:
     - {op: [pushes, QUADPOP], source_count: 1..}
     - {op: BRA, has_target: yes, source_count: 1..}
-    - {op: [PFETCH, TXQ], src1: {constant: no}}
+    - {op: [PFETCH, TXQ], src1: {constant: no, zero: no}}
     - {op: TXLQ, subop: {not: ind}, source_count: 2..}
     - {op: [SULDB, SULDP, VADD, VMIN, VMAX, VSET, VSHL, VSHR], source_count: 3..}
     - {op: BAR, subop: {not: red}, source_count: 3..}
