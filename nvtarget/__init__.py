@@ -5,11 +5,11 @@ on first use, so that a single query starts quickly.
 """
 
 from importlib import import_module
-from pathlib import Path
 
 __version__ = "0.1.0"
 
-_IMPORTS = [line.split() for line in Path(__file__).with_suffix(".pyi").read_text().splitlines()]
+with open(__file__.rpartition(".")[0] + ".pyi", encoding="utf-8") as _stub:
+    _IMPORTS = [line.split() for line in _stub]
 _HOMES = {words[-1]: words[1] for words in _IMPORTS if words[:1] == ["from"]}
 
 __all__ = sorted(_HOMES)

@@ -9,10 +9,10 @@ from operator import or_
 from typing import Any, NamedTuple
 
 from .errors import NvtargetError, nearest, quoted
-from .tablefile import TABLES, TableFile, plain_data
+from .tablefile import TableFile, plain_data, shipped_path
 from .vocabulary import Op, Word
 
-OPCODES = TableFile.read(TABLES / "opcodes.yaml")
+OPCODES = TableFile.read(shipped_path("opcodes"))
 NUMBERED_SUBOP = re.compile(r"\(SUBOP:(\d{1,5})\)", re.ASCII)
 # The keys of an op's record that are read here. The others are its row of the matrix.
 DESCRIPTION_KEYS = frozenset(

@@ -5,10 +5,10 @@ Nothing is converted until its key says what it is, so `no`, `010` and `1.0` mea
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
-from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import yaml
@@ -22,8 +22,9 @@ MAX_DEPTH = 32
 FORMAT = 1
 
 # A wheel carries the tables inside the package; a checkout has them beside it.
-_PACKAGE = Path(__file__).parent
-TABLES = (_PACKAGE if (_PACKAGE / "tables").is_dir() else _PACKAGE.parent) / "tables"
+_PACKAGE = os.path.dirname(os.path.abspath(__file__))
+_IN_A_WHEEL = os.path.isdir(os.path.join(_PACKAGE, "tables"))
+TABLES = os.path.join(_PACKAGE if _IN_A_WHEEL else os.path.dirname(_PACKAGE), "tables")
 
 _TOO_DEEP = f"nesting is limited to {MAX_DEPTH} levels"
 _EASILY_MISSED = {
@@ -48,20 +49,24 @@ class TableError(NvtargetError):
         self.args = (self.faults,)
 
 
+def shipped_path(*names: str) -> str:
+    return os.path.join(TABLES, *names) + ".yaml"
+
+
 class TableFile(NamedTuple):
     path: str
     data: bytes
 
     @classmethod
-    def read(cls, path: Path) -> TableFile:
+    def read(cls, path: str) -> TableFile:
         try:
-            with path.open("rb") as file:
+            with open(path, "rb") as file:
                 data = file.read(MAX_BYTES + 1)
         except (OSError, ValueError) as error:
             raise NvtargetError(f"cannot read {path}: {getattr(error, 'strerror', error)}") from None
         if len(data) > MAX_BYTES:
-            raise NvtargetError("a table file is limited to 1 MB", Location(str(path), 1))
-        return cls(str(path.absolute()), data)
+            raise NvtargetError("a table file is limited to 1 MB", Location(path, 1))
+        return cls(os.path.abspath(path), data)
 
 
 class Node:
@@ -80,7 +85,6 @@ class Node:
 @lru_cache(64)
 def _compose(file: TableFile) -> tuple[Node, list[NvtargetError]]:
     faults: list[NvtargetError] = []
-    events: Iterator[Any] = yaml.parse(file.data, _LOADER)
 
     def compose(event: Any, depth: int) -> Node:
         node = Node(getattr(event, "value", ""), file.path, event.start_mark)
@@ -105,6 +109,7 @@ def _compose(file: TableFile) -> tuple[Node, list[NvtargetError]]:
         return node
 
     try:
+        events: Iterator[Any] = iter(_LOADER(file.data).get_event, None)
         roots = [compose(event, 1) for event in events if isinstance(event, yaml.NodeEvent)]
     except yaml.MarkedYAMLError as error:
         raise TableError([*faults, _syntax_error(file, error)]) from None

@@ -148,7 +148,7 @@ def test_an_overlay_is_not_second_guessed(overlay, tmp_path):
     double = parse_program("add f64 $r0d $r2d $r4d")
     allowing = overlay("edit: {op_supported: [{rule: mine, dtype: F64, then: allow, why: A test.}]}")
     assert check(double, get_target("gt215", [allowing])) == []
-    (tmp_path / "copy.yaml").write_text((TABLES / "overlays" / "strict.yaml").read_text())
+    (tmp_path / "copy.yaml").write_text(Path(TABLES, "overlays", "strict.yaml").read_text())
     assert [f.severity for f in check(double, get_target("gt215", [tmp_path / "copy.yaml"]))] == ["error"]
 
 

@@ -386,4 +386,9 @@ def test_ctrl_c_ends_quietly():
 def test_a_query_imports_nothing_slow():
     code = "import sys, nvtarget.cli as c; c.main(['query', '--chip=g80', 'add']); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "nvtarget.targets.target" in loaded and not {"tabulate", "tqdm", "nvtarget.passes"} & set(loaded)
+    assert "nvtarget.targets.target" in loaded and not {
+        "tabulate",
+        "tqdm",
+        "nvtarget.passes",
+        "nvtarget.sass",
+    } & set(loaded)

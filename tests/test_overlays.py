@@ -2,6 +2,7 @@
 
 import pickle
 import re
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -254,7 +255,7 @@ def test_bad_overlay_arguments(overlays, message):
 
 
 STRICT = re.split(
-    r"(\W)", re.sub(r"why: .*", "why: A test.", (TABLES / "overlays" / "strict.yaml").read_text())
+    r"(\W)", re.sub(r"why: .*", "why: A test.", Path(TABLES, "overlays", "strict.yaml").read_text())
 )
 PIECES = [
     *STRICT,

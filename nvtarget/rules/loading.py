@@ -5,11 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
-from pathlib import Path
 from threading import Lock
 
 from ..errors import Location, NvtargetError, nearest, quoted
-from ..tablefile import MAX_DEPTH, TABLES, Reader, TableError, TableFile
+from ..tablefile import MAX_DEPTH, TABLES, Reader, TableError, TableFile, shipped_path
 from .chips import Catalog, Chip
 from .layers import Edit, Layer, LayerReader
 from .lists import LISTS
@@ -28,33 +27,34 @@ def overlay_files(overlays: Overlays) -> tuple[TableFile, ...]:
     if not isinstance(overlays, Iterable):
         raise NvtargetError(f"overlays must be a sequence of names and paths, not {quoted(overlays)}")
     reader = Reader([])
-    files = [file for name in overlays for file in _lineage(_overlay_path(name, Path()), reader)]
+    files = [file for name in overlays for file in _lineage(_overlay_path(name, ""), reader)]
     if reader.faults:
         raise TableError([*reader.faults, *Tables(tuple(dict.fromkeys(files))).faults])
     return tuple(reversed(dict.fromkeys(reversed(files))))  # One that is named twice applies once, last.
 
 
-def _overlay_path(name: object, folder: Path) -> Path:
+def _overlay_path(name: object, folder: str) -> str:
     if not isinstance(name, str | os.PathLike):
         raise NvtargetError(f"an overlay is a name or a path, not {quoted(name)}")
-    shipped = {path.stem: path for path in sorted((TABLES / "overlays").glob("*.yaml"))}
+    shipped = [file.removesuffix(".yaml") for file in sorted(os.listdir(os.path.join(TABLES, "overlays")))]
     if name in shipped:
-        return shipped[str(name)]
-    if isinstance(name, str) and name.isidentifier() and not os.path.lexists(folder / name):
+        return shipped_path("overlays", str(name))
+    path = os.path.join(folder, os.fsdecode(name))
+    if isinstance(name, str) and name.isidentifier() and not os.path.lexists(path):
         hint = nearest(name, shipped) or f" ({' and '.join(shipped)} are shipped)"
         raise NvtargetError(f"{quoted(name)} is neither a shipped overlay nor a file{hint}")
-    return folder / name
+    return path
 
 
-def _lineage(path: Path, reader: Reader) -> list[TableFile]:
+def _lineage(path: str, reader: Reader) -> list[TableFile]:
     """A file, after all that it extends, each of them once. Only the faults of `extends` are noted here."""
     files: dict[str, TableFile] = {}
 
-    def visit(path: Path, heirs: tuple[str, ...]) -> None:
+    def visit(path: str, heirs: tuple[str, ...]) -> None:
         file = TableFile.read(path)
         real_path = os.path.realpath(path)
         if real_path in heirs:
-            cycle = " extends ".join(Path(heir).name for heir in (*heirs, real_path))
+            cycle = " extends ".join(os.path.basename(heir) for heir in (*heirs, real_path))
             raise NvtargetError(f"an inheritance cycle: {cycle}")
         if real_path in files:
             return
@@ -63,8 +63,8 @@ def _lineage(path: Path, reader: Reader) -> list[TableFile]:
         for node in reader.items(Reader([]).document(file).get("extends")):
             try:
                 if name := reader.text(node):
-                    shipped = path.parent == TABLES
-                    parent = TABLES / f"{name}.yaml" if shipped else _overlay_path(name, path.parent)
+                    folder = os.path.dirname(path)
+                    parent = shipped_path(name) if folder == TABLES else _overlay_path(name, folder)
                     visit(parent, (*heirs, real_path))
             except TableError:
                 raise
@@ -82,7 +82,7 @@ class Tables:
     def __init__(self, overlays: tuple[TableFile, ...]) -> None:
         self.faults: list[NvtargetError] = []
         reader = Reader(self.faults)
-        entries = reader.document(TableFile.read(TABLES / "chips.yaml"), ["format", "families", "chips"])
+        entries = reader.document(TableFile.read(shipped_path("chips")), ["format", "families", "chips"])
         self.catalog = Catalog(reader, entries.get("families"))
         self.catalog.add(entries.get("chips"), modelled_only=False)
         for file in overlays:
@@ -121,9 +121,9 @@ class Tables:
             raise TableError(self.faults)
 
     def _add_family(self, table: str) -> Stack:
-        path = TABLES / f"{table}.yaml"
+        path = shipped_path(table)
         chips = frozenset(c.id for c in self.catalog.modelled if self.catalog.family(c).table == table)
-        stack = self._stacks[table] = Stack(Location(str(path), 1), chips, self.faults)
+        stack = self._stacks[table] = Stack(Location(path, 1), chips, self.faults)
         self._family_layers[stack] = []
         for file in _lineage(path, self._reader):
             if file not in self._layers:
@@ -141,7 +141,7 @@ class Tables:
                     self._judge(edits, {stack: stack.apply(name, edits, layer.chips)})
         topic = LISTS[name].topic
         if topic and topic not in self._topics:
-            file = TableFile.read(TABLES / f"{topic}.yaml")
+            file = TableFile.read(shipped_path(topic))
             self._topics[topic] = self._shipped_names.scoped().layer(file, lazily=True)
         if topic and name in self._topics[topic].edits:
             edits = self._topics[topic].edits[name]()

@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 
 import attrs
 
-from ..tablefile import TABLES, TableFile, plain_data
+from ..tablefile import TableFile, plain_data, shipped_path
 from . import fields
 from .fields import Bits, Choice, Field, Option
 
@@ -156,7 +156,7 @@ def mnemonics() -> Mapping[str, Mnemonic]:
 
 
 def _load(name: str) -> Any:
-    return plain_data(TableFile.read(TABLES / "sass" / f"{name}.yaml"))
+    return plain_data(TableFile.read(shipped_path("sass", name)))
 
 
 class _FormReader:

@@ -10,7 +10,7 @@ from typing import Any
 from ..ir import Instruction
 from ..ir.instruction import shape_of
 from ..ir.shape import OperandShape
-from ..tablefile import TABLES, TableFile, plain_data
+from ..tablefile import TableFile, plain_data, shipped_path
 from ..vocabulary import DataFile, DataType, Op, modifier_words
 
 SOURCE_NAMES = "abc"
@@ -30,7 +30,7 @@ def machine_forms(insn: Instruction) -> list[str]:
 
 @cache
 def _table() -> tuple[dict[Op, Any], dict[str, Any]]:
-    table = plain_data(TableFile.read(TABLES / "encoding.yaml"))
+    table = plain_data(TableFile.read(shipped_path("encoding")))
     forms = {
         Op[name.upper()] if name.upper() in Op.__members__ else Op(name): cases
         for names, cases in table["forms"].items()
