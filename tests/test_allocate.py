@@ -266,6 +266,17 @@ def test_a_long_immediate_ties_the_result_to_the_addend(chip, factor):
     assert result == addend
 
 
+def test_a_tied_addend_cannot_be_the_zero_register():
+    found = lines("rdsv u32 %r0 sv[TID:0]; mad f32 %r1 %r0 0x3f800001 neg $r63; st u32 # l[0x0] %r1", FERMI)
+    assert found[1:3] == ["mov u32 $r1 0x00000000", "mad f32 $r1 $r0 0x3f800001 neg $r1"]
+
+
+def test_a_guarded_nop_keeps_the_old_value():
+    text = "set u8 %p1 lt u32 $r0 $r0; rdsv u32 %r0 sv[TID:0]; %p1 nop u32 %r0; rdsv u32 %r2 sv[TID:1]"
+    _, old, other, store = allocate(program(f"{text}; st u32 # l[0x0] %r0"), get_target(FERMI)).instructions
+    assert store.sources[1] == old.results[0] != other.results[0]
+
+
 @pytest.mark.parametrize(("builtin", "first_free"), [(0, "$p2"), (1, "$p4"), (2, "$p1"), (3, "$p2")])
 def test_predicates_live_across_a_call_avoid_what_it_clobbers(builtin, first_free):
     found = lines(f"set u8 %p0 lt u32 $r0 $r1; call abs BUILTIN:{builtin}; %p0 st u32 # l[0x0] $r0")
@@ -365,6 +376,7 @@ ADDRESSES = many(5, "shl u32 %a{n} $r0 0x00000002", "ld u32 $r1 c0[%a{n}+0x0]")
     [
         (TESLA, "quadon - #", {}, "quadon", "single lanes"),
         (FERMI, "mov u32 %r0 $r0; mov u32 %r1 $r1; union u32 %r2 %r0 %r1", {}, "union", "which lanes"),
+        (FERMI, "union u32 %r2 $r0 $r1", {}, "union", "which lanes"),
         (MAXWELL, "texgrad 1D $r0 $s0 r___ f32 %r0 %r1 %r2 %r3", {}, "texgrad", "two ways"),
         (FERMI, "tex 2D $r0 $s0 r___ f32 %r0 %r1 %r2 %r3", {}, "tex 2D", "handle"),
         (FERMI, "texlod 2D $r0 $s0 r___ f32 %r0 %r1 %r2 %r3 %r4", {}, "texlod", "handle"),

@@ -70,6 +70,16 @@ def test_chains_overlap_within_the_budget():
     assert register_count(renamed(parse_program(text, Stage.VERTEX), registers=4), CHIP) == 4
 
 
+def test_a_program_past_the_budget_comes_within_it_though_it_gains_no_cycle():
+    old = parse_program("mov u32 $r40 0x00000001\nexport u32 # o[0x80] $r40\nexit - #", Stage.VERTEX)
+    assert [register_count(renamed(old, registers=budget), CHIP) for budget in (8, 41)] == [1, 41]
+
+
+def test_a_program_that_cannot_fit_the_budget_keeps_its_numbers():
+    old = parse_program(f"ld b128 $r4q c0[0x0]\n{CHAINS}\nexport b128 # o[0x70] $r4q\nexit - #", Stage.VERTEX)
+    assert renamed(old, registers=3) == schedule(old, TARGET)
+
+
 def test_without_reorder_only_the_numbers_change():
     old = parse_program(f"{CHAINS}\nexit - #", Stage.VERTEX)
     new = renamed(old, reorder=False)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ..errors import NvtargetError, require, require_within
 from ..ir import Program
+from ..regalloc.code import register_count
 from ..regalloc.collector import collector_paused
 from ..regalloc.rename import renamed
 from ..scheduler import schedule as scheduler
@@ -61,6 +62,8 @@ def _faster(
     if (cycles := count_cycles(other, target)) < _fewest_cycles(listing):
         return other
     plain = scheduler.schedule(program, target, reorder)
+    if registers is not None and register_count(program, target) > registers:
+        return other if cycles <= count_cycles(plain, target) else plain
     return other if cycles < count_cycles(plain, target) else plain
 
 

@@ -89,6 +89,8 @@ class Lowering:
         writers = [at for at in self.writers.get(variables[0], ()) if instructions[at].op is not Op.NOP]
         if not isinstance(source, Register) or len(variables) != len(carrier):
             raise refusal(union, "The sources of a union are registers as wide as its result.")
+        if not source.virtual and variables[0] not in self.writers:
+            raise refusal(union, f"No guard shows in which lanes {source} is the value.")
         for writer in (instructions[at] for at in writers):
             if not writer.guard or not writer.writes.isdisjoint([_plain(writer.guard)]):
                 raise refusal(
@@ -139,7 +141,7 @@ class Lowering:
         if op not in _MAYBE_COPIES:
             add_instruction(builder, node, self.readers)
         elif op is Op.NOP and insn.results:
-            builder.add(Node(Kind.FORGET, insn, NOP, [], results))
+            builder.add(Node(Kind.FORGET, insn, NOP, [], results, node.kept))
         elif position in self.carriers:
             builder.copy(insn, results, self.carriers[position], guarded=True)
         elif op is Op.SPLIT and _half(insn.results[0]):

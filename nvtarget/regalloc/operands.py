@@ -6,7 +6,7 @@ from collections.abc import Container, Sequence
 
 import attrs
 
-from ..ir import Instruction, Operand, Register
+from ..ir import Immediate, Instruction, Operand, Register
 from ..ir.instruction import with_operands
 from ..ops import TEXTURE_TARGETS
 from ..rules.lists.allocation import Run, Tie
@@ -22,6 +22,11 @@ def add_instruction(builder: Builder, node: Node, used: Container[int]) -> None:
     rules = builder.code.constraints(node.insn)
     if (rules.result_group and len(node.insn.results) > 1) or rules.source_groups or rules.tie is Tie.PAIR:
         node = builder.code.node(_grouped(builder, node.insn, used), node.insn)
+    if rules.tie is Tie.ADDEND and node.tied is None and node.writes:
+        # The zero register cannot take the result, so the zero is loaded into one that can.
+        zero = node.insn.sources[2]
+        addend = builder.code.name_for(builder.words(node.insn, [Immediate(0)]))
+        node = builder.code.node(node.insn.with_source(2, addend.with_modifiers(zero.modifiers)), node.insn)
     if node.runs or node.tied is not None:
         _isolate(builder, node)
     else:
