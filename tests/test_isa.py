@@ -17,12 +17,12 @@ from nvdisasm import address_of, needs_nvdisasm
 from recorded import SAMPLE, needs_reference, rows
 
 from nvtarget import ControlCode, DataFile, NvtargetError, Register
-from nvtarget.sass.codec import Argument, assemble, build, decode, spell, with_offset
-from nvtarget.sass.decoder import text_of
-from nvtarget.sass.fields import AddressField, RegisterField
+from nvtarget.sass.builder import build
+from nvtarget.sass.codec import assemble, decode, spell, with_offset
+from nvtarget.sass.decoder import text_of, variant_of
+from nvtarget.sass.fields import AddressField, Argument, RegisterField
 from nvtarget.sass.instruction import MachineInstruction
 from nvtarget.sass.isa import Flow, Trait, describe, mnemonics
-from nvtarget.sass.variants import variant_of
 
 FORMS = [form for mnemonic in mnemonics().values() for form in mnemonic.forms]
 INVALID = re.compile(r"INVALID(?!PHASE)|\?\?\?")  # How nvdisasm shows a value that has no meaning.
@@ -291,6 +291,9 @@ def test_what_the_hazard_model_is_told(text, attribute, value):
     ("written", "shown"),
     [
         ("  @!P0\tIADD  R0 , R1 , 0xffffffff ;", "@!P0 IADD R0, R1, -0x1"),
+        ("@!p0 ffma.ftz r0, r1, -C[0X0][0x1C], rz", "@!P0 FFMA.FTZ R0, R1, -c[0x0][0x1c], RZ"),
+        ("s2r r0, sr_tid.x", "S2R R0, SR_TID.X"),
+        ("fadd r0, r1.REUSE, -inf", "FADD R0, R1.reuse, -INF"),
         ("BAR.SYNC 0", "BAR.SYNC 0x0"),
         ("MOV32I R0, -1", "MOV32I R0, 0xffffffff"),
         ("FMUL.RN.SAT.FTZ R0, R1, 0x40000000", "FMUL.FTZ.SAT R0, R1, 2"),

@@ -14,10 +14,9 @@ from ..errors import NvtargetError
 from ..targets.target import Target
 from ..vocabulary import Stage
 from .codec import decode
+from .fields import GROUP_BYTES, WORD_BYTES
 from .isa import Flow
 from .kernel import (
-    GROUP_BYTES,
-    WORD_BYTES,
     Address,
     Kernel,
     chip_of_file,

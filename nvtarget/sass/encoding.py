@@ -14,10 +14,10 @@ from ..ir.operands import PLAIN
 from ..targets.target import Target
 from ..verifier.check import check
 from ..vocabulary import DataFile, DataType, Modifier, Op
-from .builder import NEGATED, Plan, fill, plans_for
-from .fields import PT, RZ, Argument, Kind
+from .builder import NEGATED, Plan, plans_for
+from .fields import PT, RZ, WORD_BYTES, Argument, Kind
 from .instruction import MachineInstruction
-from .kernel import WORD_BYTES, Kernel, address_of, label_address, machine_chip
+from .kernel import Kernel, address_of, label_address, machine_chip
 from .selection import SOURCE_NAMES, machine_forms
 
 # Gives one argument for any instruction of some shape, and the address to which it branches.
@@ -101,7 +101,7 @@ def encode_word(insn: Instruction, address: int = 0, destination: int = 0) -> in
     for plan, readers, unshown in _forms_of(insn):
         try:
             arguments = [read(insn, destination) for read in readers]
-            word = fill(plan, arguments, guard_bits, address)
+            word = plan.fill(arguments, guard_bits, address)
             return word | int(unshown[0](insn, 0).value) << unshown[1] if unshown else word
         except NvtargetError as error:
             reason = error.message

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import math
 import struct
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from ..errors import NvtargetError
 
 RZ = 255
 PT = 7
+WORD_BYTES = 8
+GROUP_BYTES = 32  # A control word, and the three instructions whose codes it holds.
 
 Kind = Literal[
     "register", "predicate", "number", "memory", "attribute", "constant", "jump", "barriers", "word"
@@ -27,6 +29,15 @@ class Argument(NamedTuple):
     marks: tuple[str, ...] = ()  # "NEG", "ABS", "INV", "NOT", and suffixes such as "CC" or "H1".
     base: int = RZ
     bank: int = 0
+
+
+def ones_in(mask: int) -> list[int]:
+    """The places of a number's set bits, lowest first."""
+    places = []
+    while mask:
+        places.append((mask & -mask).bit_length() - 1)
+        mask &= mask - 1
+    return places
 
 
 class Bits:
@@ -61,7 +72,7 @@ class Option(NamedTuple):
     mask: int
     bits: int
     word: str
-    shown: bool = True
+    shown: bool
 
 
 class Choice(NamedTuple):
@@ -71,23 +82,23 @@ class Choice(NamedTuple):
     mask: int
     options: tuple[Option, ...]
 
+    @property
+    def optional(self) -> bool:
+        return not all(option.shown for option in self.options)
+
     def read(self, word: int) -> Option | None:
-        for option in self.options:
-            if word & option.mask == option.bits:
-                return None if option.word == "invalid" else option
-        return None
+        option = next((option for option in self.options if word & option.mask == option.bits), None)
+        return None if option and option.word == "invalid" else option
 
 
 class Field:
-    """An operand that holds numbers."""
+    """An operand that holds numbers. The arguments are its entry in fields.yaml, which explains them."""
 
-    kind: Kind
-    result = False
-    default = 0  # The value at which an optional operand is left out.
+    kind: Kind = "number"
 
-    def __init__(self, bits: Bits, others: int = 0) -> None:
-        self.bits = bits
-        self.mask = bits.mask | others
+    def __init__(self, style: str, bits: str, **entry: str) -> None:
+        self.style, self.entry, self.bits = style, entry, Bits(bits)
+        self.mask, self.default = self.bits.mask, int(entry.get("default", 0))
         # Registers and constants recur, and looking one up takes a tenth of the time of formatting it.
         self.text = lru_cache(1 << 12)(self.show)
 
@@ -99,12 +110,12 @@ class Field:
 
 
 class RegisterField(Field):
-    def __init__(self, bits: Bits, kind: Kind, result: bool, inverted: bool, plus: int) -> None:
-        super().__init__(bits)
-        self.kind, self.result, self.plus = kind, result, plus
+    def __init__(self, kind: Kind, bits: str, **entry: str) -> None:
+        super().__init__(kind, bits, **entry)
+        self.kind, self.result, self.plus = kind, "result" in entry, int(entry.get("plus", 0))
         self.letter, self.last, self.last_name = ("R", RZ, "RZ") if kind == "register" else ("P", PT, "PT")
-        self.shift = bits.runs[0][0] if bits.runs else 0
-        self.flip = self.last if inverted else 0
+        self.shift = self.bits.runs[0][0] if bits else 0
+        self.flip = self.last if "inverted" in entry else 0
         self.default = self.last ^ self.flip
 
     def number(self, word: int) -> int:
@@ -115,25 +126,18 @@ class RegisterField(Field):
         return self.last_name if number == self.last else f"{self.letter}{number}"
 
     def place(self, argument: Argument) -> int:
-        try:
-            return self._placed[argument.value]
-        except KeyError:
-            raise NvtargetError(f"{self.letter}{argument.value} cannot stand here") from None
-
-    @cached_property
-    def _placed(self) -> dict[object, int]:
-        return {n + self.plus: self.bits.place(n ^ self.flip) for n in range(1 << self.bits.width)}
+        held = int(argument.value) - self.plus
+        if held >> self.bits.width:
+            raise NvtargetError(f"{self.letter}{argument.value} cannot stand here")
+        return (held ^ self.flip) << self.shift
 
 
 class IntegerField(Field):
-    kind: Kind = "number"
-
-    def __init__(self, bits: Bits, style: str, scale: int = 1, default: int = 0) -> None:
-        super().__init__(bits)
-        self.scale, self.default = scale, default
-        size = 1 << bits.width
+    def __init__(self, style: str, bits: str, **entry: str) -> None:
+        super().__init__(style, bits, **entry)
+        self.scale, size = int(entry.get("scale", 1)), 1 << self.bits.width
         self.least = 0 if style == "unsigned" else -(size // 2)
-        self.most = (size - 1) // 2 if style == "signed" else size - 1
+        self.most = size - 1 if style in ("unsigned", "pattern") else (size - 1) // 2
 
     def value(self, word: int) -> int:
         value = self.bits.read(word)
@@ -143,12 +147,11 @@ class IntegerField(Field):
         return hex(self.value(word))
 
     def place(self, argument: Argument) -> int:
-        return self.place_value(argument.value)
+        if isinstance(argument.value, str) or argument.value % 1:
+            raise NvtargetError(f"{argument.value} is not an integer")
+        return self.place_value(int(argument.value))
 
-    def place_value(self, value: int | float | str) -> int:
-        if isinstance(value, str) or value % 1:
-            raise NvtargetError(f"{value} is not an integer")
-        number = int(value)
+    def place_value(self, number: int) -> int:
         if self.least < 0 and 1 << 31 <= number < 1 << 32:
             number -= 1 << 32  # 0xffffffff is -1.
         units, rest = divmod(number, self.scale)
@@ -160,29 +163,24 @@ class IntegerField(Field):
         return self.bits.place(units)
 
 
-class TargetField(IntegerField):
-    """A branch's offset from the next word."""
-
-
 class FloatField(Field):
     """The top bits of a float."""
 
-    kind: Kind = "number"
-
-    def __init__(self, bits: Bits, size: int) -> None:
-        super().__init__(bits)
-        self.size, self.dropped = size, size - bits.width
-        self.format = struct.Struct({16: "<e", 32: "<f", 64: "<d"}[size])
+    def __init__(self, style: str, bits: str, **entry: str) -> None:
+        super().__init__(style, bits, **entry)
+        self.format = struct.Struct({"f16": "<e", "f32": "<f", "f64": "<d"}[style])
+        self.size = 8 * self.format.size
+        self.dropped = self.size - self.bits.width
 
     def show(self, word: int) -> str:
         bits = self.bits.read(word) << self.dropped
-        value: float = self.format.unpack(bits.to_bytes(self.size // 8, "little"))[0]
-        if not math.isfinite(value):
-            sign = "-" if bits >> self.size - 1 else "+"
-            if math.isinf(value):
-                return sign + "INF"
+        value: float = self.format.unpack(bits.to_bytes(self.format.size, "little"))[0]
+        if math.isinf(value):
+            return f"{value:+F}"
+        if math.isnan(value):
             # nvdisasm widens to a double first, which makes a shorter NaN quiet.
-            return sign + ("SNAN" if self.size == 64 and not bits >> 51 & 1 else "QNAN")
+            name = "SNAN" if self.size == 64 and not bits & self._quiet_bit() else "QNAN"
+            return f"-{name}" if bits >> self.size - 1 else f"+{name}"
         if value == 0:
             return "-0.0" if bits else "0"
         return f"{value:.20e}" if abs(value) >= 1e9 else f"{value:.20g}"
@@ -193,71 +191,73 @@ class FloatField(Field):
             bits = value if isinstance(value, int) else self._bits_of(value)
         except OverflowError:
             bits = -1
-        if not 0 <= bits < 1 << self.size or bits % (1 << self.dropped):
+        if bits >> self.size or bits % (1 << self.dropped):
             shown = hex(value) if isinstance(value, int) else value
-            raise NvtargetError(f"{shown} does not fit the top {self.bits.width} bits of an f{self.size}")
+            raise NvtargetError(f"{shown} does not fit the top {self.bits.width} bits of an {self.style}")
         return self.bits.place(bits >> self.dropped)
 
     def _bits_of(self, value: float | str) -> int:
         if isinstance(value, float):
             return int.from_bytes(self.format.pack(value), "little")
         infinity = self._bits_of(-math.inf if value.startswith("-") else math.inf)
-        quiet = (infinity & -infinity) >> 1  # The top bit of the fraction.
-        return infinity | (quiet if value.endswith("QNAN") else quiet >> 1)
+        return infinity | self._quiet_bit() >> (0 if value.endswith("QNAN") else 1)
+
+    def _quiet_bit(self) -> int:
+        return self._bits_of(math.nan) ^ self._bits_of(math.inf)
 
 
 class AddressField(Field):
     """An offset, with a base register or a constant bank or both."""
 
-    def __init__(self, bits: Bits, kind: Kind, scale: int, base: Bits | None, bank: Bits | None) -> None:
-        self.kind = kind
-        self.offset = IntegerField(bits, "signed", scale)
+    def __init__(self, kind: Kind, bits: str, base: str = "", bank: str = "", **entry: str) -> None:
+        super().__init__(kind, bits, **entry)
+        self.kind, self.offset = kind, IntegerField("signed", bits, **entry)
         # With no register to add to, an offset into memory has no sign.
-        self.absolute = self.offset if kind in ("constant", "jump") else IntegerField(bits, "unsigned", scale)
-        self.base = base and RegisterField(base, "register", result=False, inverted=False, plus=0)
-        self.bank = bank and IntegerField(bank, "unsigned")
-        super().__init__(bits, sum(part.mask for part in (base, bank) if part))
+        is_signed = kind in ("constant", "jump")
+        self.absolute = self.offset if is_signed else IntegerField("unsigned", bits, **entry)
+        self.base = RegisterField("register", base, plus="0" if base else str(RZ))
+        self.bank = IntegerField("unsigned", bank)
+        self.mask |= self.base.mask | self.bank.mask
 
     def show(self, word: int) -> str:
-        base = self.base.text(word & self.base.mask) if self.base else "RZ"
-        offset = self.offset.value(word)
+        base, offset = self.base.show(word), self.offset.value(word)
         if self.kind == "jump":
             return f"{base} {offset:#x}" if offset else base
-        if self.base and not offset:
+        if self.base.mask and not offset:
             place = base
         else:
             place = self.absolute.show(word) if base == "RZ" else f"{base}+{offset:#x}"
-        if self.bank:
+        if self.kind == "constant":
             return f"c[{self.bank.show(word)}][{place}]"
         return f"a[{place}]" if self.kind == "attribute" else f"[{place}]"
 
     def place(self, argument: Argument) -> int:
-        offset = int(argument.value)
-        if argument.base != RZ:
-            if not self.base:
-                raise NvtargetError(f"this {self.kind} operand takes no register")
-            word = self.offset.place_value(offset)
-        elif self.kind == "constant" and 0x8000 <= offset <= 0xFFFF:
-            word = self.offset.place_value(
-                offset - 0x10000
-            )  # A bank has 64 KB; nvdisasm shows half as negative.
-        else:
-            word = (self.offset if offset < 0 else self.absolute).place_value(offset)
-        if self.base:
-            word |= self.base.place(Argument("register", argument.base))
-        return word | self.bank.place_value(argument.bank) if self.bank else word
+        offset, has_base = int(argument.value), argument.base != RZ
+        if has_base and not self.base.mask:
+            raise NvtargetError(f"this {self.kind} operand takes no register")
+        if not has_base and self.kind == "constant" and 0x8000 <= offset <= 0xFFFF:
+            offset -= 0x10000  # A bank has 64 KB, and nvdisasm shows the upper half as negative.
+        word = (self.offset if has_base or offset < 0 else self.absolute).place_value(offset)
+        word |= self.base.place(Argument("register", argument.base)) if has_base else self.base.mask
+        return word | self.bank.place_value(argument.bank) if self.bank.mask else word
 
 
 class BarriersField(Field):
     kind: Kind = "barriers"
 
-    def numbers(self, word: int) -> list[int]:
-        return [n for n in range(self.bits.width) if self.bits.read(word) >> n & 1]
-
     def show(self, word: int) -> str:
-        return "{" + ",".join(map(str, reversed(self.numbers(word)))) + "}"
+        return "{" + ",".join(map(str, reversed(ones_in(self.bits.read(word))))) + "}"
 
     def place(self, argument: Argument) -> int:
         if int(argument.value) >> self.bits.width:
             raise NvtargetError(f"barriers are numbered 0 to {self.bits.width - 1}")
         return self.bits.place(int(argument.value))
+
+
+FIELD_CLASSES: dict[str, type[Field]] = {
+    **dict.fromkeys(("register", "predicate"), RegisterField),
+    **dict.fromkeys(("signed", "unsigned", "pattern", "target"), IntegerField),
+    **dict.fromkeys(("f16", "f32", "f64"), FloatField),
+    **dict.fromkeys(("memory", "attribute", "constant", "jump"), AddressField),
+    "barriers": BarriersField,
+}

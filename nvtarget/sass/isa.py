@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from enum import StrEnum, auto
-from functools import cache, cached_property
+from functools import cache
 from itertools import product
 from typing import Any, Literal, NamedTuple
 
 import attrs
 
 from ..tablefile import TableFile, plain_data, shipped_path
-from . import fields
-from .fields import Bits, Choice, Field, Option
+from .fields import FIELD_CLASSES, Bits, Choice, Field, Option
 
 OPCODE_BITS = 13
 GUARD_SHIFT = 16  # Three bits for the predicate, and one that negates it.
@@ -23,7 +22,6 @@ Stack = Literal["sync", "break", "continue", "return"]
 PREFIXES = {"NOT": "!", "NEG": "-", "INV": "~", "ABS": "|"}
 
 _CONSTRAINT = re.compile(r"([\d,-]+)(=|!=|~)(\d+)")
-_OPERAND = re.compile(r"(?P<name>\w+)(?:@(?P<bits>[\d,-]+))?(?:\*(?P<width>\w+))?(?P<optional>\?)?")
 
 
 class Flow(StrEnum):
@@ -51,11 +49,11 @@ class Trait(StrEnum):
     FENCE = auto()  # Nothing moves across it.
     READS_CARRY = auto()
     WRITES_CARRY = auto()
+    READS_PREDICATES = auto()  # Those in the mask that is its last operand.
+    WRITES_PREDICATES = auto()
 
 
 class Operand(NamedTuple):
-    """One operand of a form."""
-
     name: str
     field: Field | Choice
     marks: tuple[Choice, ...]
@@ -63,46 +61,38 @@ class Operand(NamedTuple):
     width: Mapping[str, str]
 
     @property
-    def choice(self) -> Choice | None:
-        return self.field if isinstance(self.field, Choice) else None
-
-    @property
     def syntax(self) -> str:
         text = self.name
-        if self.choice and len(self.choice.options) <= 2:
-            text = "|".join(option.word for option in self.choice.options)
-        for mark in self.marks:
-            if mark.name == "ABS":
-                text = f"{{|}}{text}{{|}}"
-            elif mark.name not in PREFIXES:
-                text += _alternatives(mark)
-        text = (
-            "".join(f"{{{PREFIXES[m.name]}}}" for m in self.marks if m.name in ("NOT", "NEG", "INV")) + text
-        )
+        if isinstance(self.field, Choice) and len(self.field.options) <= 2:
+            text = "|".join(option.word for option in self.field.options)
+        text += "".join(_alternatives(mark) for mark in self.marks if mark.name not in PREFIXES)
+        for sign in (PREFIXES[mark.name] for mark in reversed(self.marks) if mark.name in PREFIXES):
+            text = f"{{|}}{text}{{|}}" if sign == "|" else f"{{{sign}}}{text}"
         return f"{{{text}}}" if self.optional else text
 
 
-@attrs.frozen(eq=False, repr=False, slots=False)
+@attrs.frozen(eq=False, repr=False)
 class Form:
     """One encoding of a mnemonic: words with `bits` under `mask`, and none of the `refused` values."""
 
     mnemonic: Mnemonic
     mask: int
     bits: int
-    refused: tuple[tuple[int, int], ...]
+    refused: Sequence[tuple[int, int]]
     usual: int  # The ignored bits that NVIDIA's assembler sets.
-    modifiers: tuple[Choice, ...]
-    operands: tuple[Operand, ...]
-    choice_mask: int  # The bits of all its choices, and any others that set a width.
+    modifiers: Sequence[Choice]
+    operands: Sequence[Operand]
+    choices: Sequence[Choice]  # The modifiers, the marks, and the operands that are words.
+    choice_mask: int  # Their bits, and any others that set a width.
 
-    @cached_property
+    @property
     def slots(self) -> Mapping[int, int]:
         """The reuse slot of each register source, by its position among the operands."""
         sources = [
             (position, field.kind)
-            for position, (name, field, *_) in enumerate(self.operands)
-            if isinstance(field, Field) and field.kind != "predicate" and not field.result
-            if not name.startswith("half_low")  # Two half immediates are one source.
+            for position, field in enumerate(operand.field for operand in self.operands)
+            if isinstance(field, Field) and field.kind != "predicate"
+            if field.entry.keys().isdisjoint(("result", "paired"))
         ]
         slots = zip(sources, self.mnemonic.slots, strict=False)
         return {position: "ABC".index(slot) for (position, kind), slot in slots if kind == "register"}
@@ -116,31 +106,35 @@ class Form:
         return f"{self.mnemonic.name}{''.join(map(_alternatives, self.modifiers))} {operands}".rstrip()
 
 
+def traits_in(words: str) -> frozenset[Trait]:
+    return frozenset(map(Trait, words.split()))
+
+
 @attrs.frozen(eq=False, repr=False)
 class Mnemonic:
     """An entry of instructions.yaml, which explains the attributes."""
 
     name: str
     meaning: str
-    unit: str
-    flow: Flow
-    stack: Stack | None
-    traits: frozenset[Trait]
     when: Mapping[str, Mapping[str, str]]
-    guarded: bool
-    slots: str
-    since: str
-    forms: list[Form] = attrs.field(factory=list)
+    forms: list[Form]
+    since: str = "5.0"
+    unit: str = "alu"
+    flow: Flow = attrs.field(default=Flow.NEXT, converter=Flow)
+    stack: Stack | None = None
+    traits: frozenset[Trait] = attrs.field(default="", converter=traits_in)
+    guard: Literal["predicate", "none"] = "predicate"
+    slots: str = "ABC"
 
     @property
     def is_relative(self) -> bool:
         """Whether a number among its operands is a branch's target."""
-        return any(isinstance(operand.field, fields.TargetField) for operand in self.forms[0].operands)
+        return any(operand.name == "target" for operand in self.forms[0].operands)
 
 
 def _alternatives(choice: Choice) -> str:
     words = "|".join(dict.fromkeys(f".{o.word}" for o in choice.options if o.shown and o.word != "invalid"))
-    if not all(option.shown for option in choice.options):
+    if choice.optional:
         return f"{{{words}}}"
     return f"({words})" if "|" in words else words
 
@@ -151,116 +145,85 @@ def describe(name: str) -> Mnemonic | None:
 
 @cache
 def mnemonics() -> Mapping[str, Mnemonic]:
-    reader = _FormReader(_load("fields"))
-    return {name: reader.mnemonic(name, entry) for name, entry in _load("instructions").items()}
+    entries = plain_data(TableFile.read(shipped_path("sass", "instructions")))
+    return {name: _mnemonic(name, entry) for name, entry in entries.items()}
 
 
-def _load(name: str) -> Any:
-    return plain_data(TableFile.read(shipped_path("sass", name)))
+@cache
+def shared() -> Any:
+    """fields.yaml, which has what the mnemonics share."""
+    return plain_data(TableFile.read(shipped_path("sass", "fields")))
 
 
-class _FormReader:
-    """Reads the notation of instructions.yaml. Forms that name the same field share one object."""
+def _mnemonic(name: str, entry: Any) -> Mnemonic:
+    changes = shared()["when"] | entry.get("when", {})
+    when = {word: change for words, change in changes.items() for word in words.split()}
+    mnemonic = Mnemonic(name, **entry | {"when": when, "forms": []})
+    for group in entry["forms"]:
+        opcodes = group["opcodes"]
+        for opcode, values in ({opcodes: []} if isinstance(opcodes, str) else opcodes).items():
+            syntax = f"{opcode} {group.get('modifiers', '')}; {group.get('operands', '')}"
+            for number, value in enumerate([values] if isinstance(values, str) else values, 1):
+                syntax = syntax.replace(f"${number}", value)
+            syntax = re.sub(r"\w+", lambda name: shared()["pieces"].get(name[0], name[0]), syntax)
+            mnemonic.forms.append(_form(mnemonic, syntax))
+    return mnemonic
 
-    def __init__(self, shared: Any) -> None:
-        self.shared = shared
-        self.choice, self.operand, self.field = cache(self._choice), cache(self._operand), cache(self._field)
 
-    def mnemonic(self, name: str, entry: Any) -> Mnemonic:
-        when = {**self.shared["when"], **entry.get("when", {})}
-        mnemonic = Mnemonic(
-            name,
-            entry["meaning"],
-            entry.get("unit", "alu"),
-            Flow(entry.get("flow", "next")),
-            entry.get("stack"),
-            frozenset(map(Trait, entry.get("traits", "").split())),
-            {word: change for words, change in when.items() for word in words.split()},
-            entry.get("guard") != "none",
-            entry.get("slots", "ABC"),
-            entry.get("since", "5.0"),
-        )
-        for group in entry["forms"]:
-            opcodes = group["opcodes"]
-            for opcode, values in ({opcodes: []} if isinstance(opcodes, str) else opcodes).items():
-                syntax = f"{opcode} {group.get('modifiers', '')}; {group.get('operands', '')}"
-                for number, value in enumerate([values] if isinstance(values, str) else values, 1):
-                    syntax = syntax.replace(f"${number}", value)
-                syntax = re.sub(r"\w+", lambda name: self.shared["pieces"].get(name[0], name[0]), syntax)
-                mnemonic.forms.append(self._form(mnemonic, syntax))
-        return mnemonic
-
-    def _form(self, mnemonic: Mnemonic, syntax: str) -> Form:
-        head, tail = syntax.split(";")
-        opcode, *tokens = head.split()
-        modifiers = tuple(self.choice(token) for token in tokens if not _CONSTRAINT.fullmatch(token))
-        operands = tuple(self.operand(text.strip()) for text in tail.split(", ") if text.strip())
-        words = [operand.choice for operand in operands if operand.choice]
-        choice_mask = taken = mask = bits = usual = 0
-        for choice in (*modifiers, *words, *(mark for operand in operands for mark in operand.marks)):
-            choice_mask |= choice.mask
-        for operand in operands:
-            taken |= operand.field.mask
-            choice_mask |= Bits(operand.width.get("set_bits", "")).mask
-        refused = []
-        for constraint in filter(None, map(_CONSTRAINT.fullmatch, tokens)):
-            where = Bits(constraint[1])
-            value = where.place(int(constraint[3]))
-            taken |= where.mask
-            if constraint[2] == "=":
-                mask, bits = mask | where.mask, bits | value
-            elif constraint[2] == "~":
-                usual |= value
-            else:
-                refused.append((where.mask, value))
-        opcode_mask = Bits(f"{64 - min(4 * len(opcode), OPCODE_BITS)}-63").mask & ~(taken | choice_mask)
-        bits |= int(opcode.ljust(16, "0"), 16) & opcode_mask
-        return Form(
-            mnemonic, mask | opcode_mask, bits, tuple(refused), usual, modifiers, operands, choice_mask
-        )
-
-    def _choice(self, token: str) -> Choice:
-        name, _, place = token.partition("@")
-        where, _, value = place.partition("=")
-        bits = Bits(where)
-        if name in self.shared["choices"]:
-            return Choice(name, bits.mask, tuple(_options(self.shared["choices"][name], bits)))
-        present = _option(bits.mask, bits.place(int(value or 1)), name)
-        return Choice(name, bits.mask, (present, _option(0, 0, "_")) if where else (present,))
-
-    def _operand(self, text: str) -> Operand:
-        first, *marks = text.split()
-        parts = _OPERAND.fullmatch(first)
-        assert parts, first
-        name, optional = parts["name"], bool(parts["optional"])
-        field: Field | Choice
-        if name in self.shared["operands"]:
-            field = self.field(name, parts["bits"])
+def _form(mnemonic: Mnemonic, syntax: str) -> Form:
+    head, tail = syntax.split(";")
+    opcode, *tokens = head.split()
+    modifiers = [_choice(token) for token in tokens if not _CONSTRAINT.fullmatch(token)]
+    operands = [_operand(text.strip()) for text in tail.split(", ") if text.strip()]
+    choices = modifiers + [c for o in operands for c in (o.field, *o.marks) if isinstance(c, Choice)]
+    choice_mask = taken = mask = bits = usual = 0
+    for choice in choices:
+        choice_mask |= choice.mask
+    for operand in operands:
+        taken |= operand.field.mask
+        choice_mask |= Bits(operand.width.get("set_bits", "")).mask
+    refused = []
+    for constraint in filter(None, map(_CONSTRAINT.fullmatch, tokens)):
+        where = Bits(constraint[1])
+        value = where.place(int(constraint[3]))
+        taken |= where.mask
+        if constraint[2] == "=":
+            mask, bits = mask | where.mask, bits | value
+        elif constraint[2] == "~":
+            usual |= value
         else:
-            field = self.choice(first)
-            optional = not all(option.shown for option in field.options)
-        width = self.shared["widths"][parts["width"]] if parts["width"] else {}
-        return Operand(name, field, tuple(map(self.choice, marks)), optional, width)
+            refused.append((where.mask, value))
+    opcode_mask = Bits(f"{64 - min(4 * len(opcode), OPCODE_BITS)}-63").mask & ~(taken | choice_mask)
+    bits |= int(opcode.ljust(16, "0"), 16) & opcode_mask
+    return Form(mnemonic, mask | opcode_mask, bits, refused, usual, modifiers, operands, choices, choice_mask)
 
-    def _field(self, name: str, moved: str | None) -> Field:
-        entry = self.shared["operands"][name]
-        kind = next(iter(entry))
-        bits, scale = Bits(moved or entry[kind]), int(entry.get("scale", 1))
-        match kind:
-            case "register" | "predicate":
-                return fields.RegisterField(
-                    bits, kind, "result" in entry, "inverted" in entry, int(entry.get("plus", 0))
-                )
-            case "signed" | "unsigned" | "pattern":
-                return fields.IntegerField(bits, kind, scale, int(entry.get("default", 0)))
-            case "f16" | "f32" | "f64":
-                return fields.FloatField(bits, int(kind[1:]))
-            case "target":
-                return fields.TargetField(bits, "signed")
-            case "barriers":
-                return fields.BarriersField(bits)
-        base, bank = (Bits(entry[part]) if part in entry else None for part in ("base", "bank"))
-        return fields.AddressField(bits, kind, scale, base, bank)
+
+@cache
+def _choice(token: str) -> Choice:
+    name, _, place = token.partition("@")
+    where, _, value = place.partition("=")
+    bits = Bits(where)
+    if name in shared()["choices"]:
+        return Choice(name, bits.mask, tuple(_options(shared()["choices"][name], bits)))
+    present = _option(bits.mask, bits.place(int(value or 1)), name)
+    return Choice(name, bits.mask, (present, _option(0, 0, "_")) if where else (present,))
+
+
+@cache
+def _operand(text: str) -> Operand:
+    first, *marks = text.split()
+    token, _, width = first.removesuffix("?").partition("*")
+    name, _, moved = token.partition("@")
+    field = _field(name, moved) if name in shared()["operands"] else _choice(token)
+    optional = field.optional if isinstance(field, Choice) else first.endswith("?")
+    widths = shared()["widths"][width] if width else {}
+    return Operand(name, field, tuple(map(_choice, marks)), optional, widths)
+
+
+@cache
+def _field(name: str, moved: str) -> Field:
+    (style, bits), *others = shared()["operands"][name].items()
+    return FIELD_CLASSES[style](style, moved or bits, **dict(others))
 
 
 def _options(entry: Any, bits: Bits) -> Iterator[Option]:

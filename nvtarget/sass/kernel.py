@@ -16,12 +16,10 @@ from ..targets.lookup import get_target
 from ..targets.target import Target
 from ..vocabulary import Stage
 from .codec import assemble, decode, spell, with_offset
+from .fields import GROUP_BYTES, WORD_BYTES
 from .instruction import MachineInstruction
 from .isa import Flow
 
-# A group is a control word and the three instructions whose codes it holds.
-WORD_BYTES = 8
-GROUP_BYTES = 32
 PER_GROUP = CODES_IN_A_WORD
 MAX_INSTRUCTIONS = 1_000_000
 

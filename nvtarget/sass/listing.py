@@ -16,12 +16,11 @@ from ..text.control import control_bits
 from ..vocabulary import Stage
 from .codec import assemble, decode
 from .dialects import ENVYDIS, Row, Section
+from .fields import GROUP_BYTES, WORD_BYTES
 from .instruction import MachineInstruction
 from .isa import Flow
 from .kernel import (
-    GROUP_BYTES,
     PER_GROUP,
-    WORD_BYTES,
     Kernel,
     address_of,
     chip_of_file,

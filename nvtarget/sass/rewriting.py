@@ -11,8 +11,9 @@ from ..text.control import notations
 from .codec import decode, spell
 from .decoder import text_of
 from .dialects import ENVYDIS, Row, Section
+from .fields import WORD_BYTES
 from .instruction import MachineInstruction
-from .kernel import PER_GROUP, WORD_BYTES, Kernel, branch_address, words_of
+from .kernel import PER_GROUP, Kernel, branch_address, words_of
 from .listing import NUMERIC_TARGET, first_address
 
 

@@ -9,7 +9,7 @@
 #   register, predicate   Read, unless it is a `result`. The bits may be `inverted`. `plus` is added to them.
 #   signed, unsigned      An integer, which the bits hold in units of `scale`.
 #   pattern               An integer that is shown unsigned, and may be written with a sign.
-#   f16, f32, f64         The top bits of a float.
+#   f16, f32, f64         The top bits of a float. A `paired` one is one source with the operand before it.
 #   memory, attribute, constant, jump
 #                         A signed offset, with the bits of a `base` register and of a constant's `bank`.
 #   target                A branch offset from the next word, shown as an address.
@@ -42,9 +42,9 @@ operands:
   float32: {f32: 20-51}
   double20: {f64: "20-38,56"}
   half_high10: {f16: "30-38,56"}
-  half_low10: {f16: 20-29}
+  half_low10: {f16: 20-29, paired: true}
   half_high: {f16: 36-51}
-  half_low: {f16: 20-35}
+  half_low: {f16: 20-35, paired: true}
   number: {unsigned: 20-27}
   shift: {unsigned: 39-43}
   lanes: {unsigned: 39-42, default: 15}  # The lanes of each quad that are written.
@@ -65,6 +65,10 @@ operands:
   indirect_target: {jump: 20-43, base: 8-15}
   target: {target: 20-43}
   barriers: {barriers: 0-5}
+
+# The units whose sources have reuse slots. On a texture, the first two reuse bits give a phase instead.
+reuse_units: [alu, half, double, wide]
+phases: ["", T, P, INVALIDPHASE3]
 
 # Names for pieces of syntax that recur.
 pieces:
@@ -116,8 +120,7 @@ choices:
     CC.GEU, (CC.T), CC.OFF, CC.LO, CC.SFF, CC.LS, CC.HI, CC.SFT, CC.HS, CC.OFT, CC.CSM_TA, CC.CSM_TR, CC.CSM_MX,
     CC.FCSM_TA, CC.FCSM_TR, CC.FCSM_MX, CC.RLE, CC.RGT]
   # What P2R and R2P copy: the predicates that their last operand masks, or the condition code.
-  flags_read: [PR, CC]
-  flags_written: [PR, CC]
+  flags: [PR, CC]
   function: [COS, SIN, EX2, LG2, RCP, RSQ, RCP64H, RSQ64H, SQRT]
   reduced_range: [SINCOS, EX2]
   float_check: [DIVIDE]

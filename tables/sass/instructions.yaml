@@ -654,14 +654,16 @@ CSETP:
     opcodes: 50a0
 P2R:
   meaning: Copy the predicates of a mask, or the condition code, into a byte of a register.
+  when: {PR: {traits: reads_predicates}, CC: {traits: reads_carry}}
   forms:
   - modifiers: byte@41-42
-    operands: Rd, flags_read@40, Ra, $1
+    operands: Rd, flags@40, Ra, $1
     opcodes: {5ce8: Rb, 4ce8: constant, 38e8: int20}
 R2P:
   meaning: Copy a byte of a register into the predicates of a mask, or into the condition code.
+  when: {PR: {traits: writes_predicates}, CC: {traits: writes_carry}}
   forms:
-  - operands: flags_written@40, Ra byte@41-42, $1
+  - operands: flags@40, Ra byte@41-42, $1
     opcodes: {5cf0: Rb, 4cf0: constant, 38f0: "flag_mask?"}
 S2R:
   meaning: Read a special register.
