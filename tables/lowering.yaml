@@ -6,7 +6,7 @@ chips: [Tesla, Fermi, Kepler, Maxwell, Pascal]
 system_value_file:
   - rule: attribute
     chip: {not: Tesla}
-    sysval: [position, point_coord, vertex_id, instance_id]
+    sysval: [position, point_coord, vertex_id, instance_id, primitive_id, layer, viewport_index, face]
     then: input
     why: It has a fixed attribute slot.
   - rule: launch-parameter
@@ -22,6 +22,27 @@ system_value_file:
   - rule: from-the-driver
     then: none
     why: The driver places this value, if a shader has it at all.
+
+# Whether a system value that is an attribute must not be interpolated.
+is_flat:
+  - {rule: of-the-primitive, sysval: [primitive_id, layer, viewport_index, face], then: yes, why: It is an integer for the whole primitive.}
+  - {rule: varying, then: no, why: "It varies across a primitive, or is no input of a fragment."}
+
+# Whether an index into the inputs or outputs must first become a physical address.
+needs_afetch:
+  - {rule: per-patch, subop: patch, then: no, why: A patch's attributes take a plain index.}
+  - {rule: physical-already, op: [VFETCH, EXPORT], subop_number: 1, then: no, why: Sub-op 1 says that the address is physical.}
+  - rule: indexed-vertex
+    chip: [Kepler, Maxwell, Pascal]
+    op: [VFETCH, EXPORT]
+    then: yes
+    why: From Kepler on an indexed attribute of a vertex is reached by its physical address.
+  - rule: indexed-varying
+    chip: [Maxwell, Pascal]
+    op: [LINTERP, PINTERP]
+    then: yes
+    why: From Maxwell on an indexed input of a fragment is reached by its physical address.
+  - {rule: plain-index, then: no, why: The op adds the index itself.}
 
 # The bits of each component of the thread id, which lie side by side in one word, from bit 0.
 thread_id_bits:

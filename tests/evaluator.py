@@ -271,6 +271,8 @@ class Thread:
             self.write_words(
                 insn.results, [None if bits is None else bits >> n & WORD for n in (0, 32, 64, 96)]
             )
+        elif op is Op.AFETCH:
+            self.write(insn.results[0], self.places(sources[0], 1)[0][1])
         elif op is Op.ATOM:
             self.atomic(insn)
         elif op is Op.CALL:
@@ -338,7 +340,7 @@ class Thread:
             values = [self.places(sources[0], 1)[0][1]]
         elif insn.texture:
             values = self.words(sources)
-        elif insn.op in (Op.AFETCH, Op.PINTERP):
+        elif insn.op is Op.PINTERP:
             values = [self.read(source) for source in sources]
         else:
             values = [self.source(insn, slot, source) for slot, source in enumerate(sources)]

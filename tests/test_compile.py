@@ -153,6 +153,8 @@ def test_compiling_keeps_effects(case):
         assert same_effects(before, evaluate(result, seed, lacking(target))), f"\n{program}\n{result}"
 
 
+AFETCH = "afetch u32 $r0 a[$r0+0x80]; "
+SHUFFLE = "shfl bfly f32 $r1 $r0 0x0000000{} 0x00001c03; "
 LOWERINGS = [
     (
         "gf100",
@@ -212,6 +214,71 @@ def test_lowering(chip, stage, before, after):
     assert after in compiled_text(chip, before, stage)
 
 
+@pytest.mark.parametrize(
+    ("chip", "stage", "before", "after"),
+    [
+        ("gf100", "vertex", "ld u32 $r0 a[$r0+0x80]", "vfetch u32 $r0 a[$r0+0x80]"),
+        ("gk104", "vertex", "ld u32 $r0 a[$r0+0x80]", AFETCH + "vfetch (SUBOP:1) u32 $r0 a[$r0+0x0]"),
+        (
+            "gm20b",
+            "vertex",
+            "ld u32 $r0 a[$r0+0x0]",
+            "afetch u32 $r0 a[$r0+0x0]; vfetch (SUBOP:1) u32 $r0 a[$r0+0x0]",
+        ),
+        (
+            "gk110",
+            "vertex",
+            "st u32 # o[$r0+0x70] $r1",
+            "afetch u32 $r0 o[$r0+0x70]; export (SUBOP:1) u32 # o[$r0+0x0] $r1",
+        ),
+        ("gk104", "vertex", "vfetch (SUBOP:1) u32 $r0 a[$r0+0x0]", "vfetch (SUBOP:1) u32 $r0 a[$r0+0x0]"),
+        ("gm20b", "tess_eval", "vfetch patch u32 $r0 a[$r0+0x80]", "vfetch patch u32 $r0 a[$r0+0x80]"),
+        ("gk104", "fragment", "ld u32 $r0 a[$r0+0x80]", "linterp pass u32 $r0 a[$r0+0x80]"),
+        ("gm20b", "fragment", "ld u32 $r0 a[$r0+0x80]", AFETCH + "linterp pass u32 $r0 a[$r0+0x0]"),
+        ("gm20b", "fragment", AFETCH + "ld u32 $r0 a[$r0+0x0]", AFETCH + "linterp pass u32 $r0 a[$r0+0x0]"),
+        ("gm20b", "fragment", "dfdx f32 $r0 $r0", SHUFFLE.format(1) + "quadop (SUBOP:153) f32 $r0 $r1 $r0"),
+        (
+            "gm20b",
+            "fragment",
+            "$p0 dfdy f32 $r0 $r0",
+            SHUFFLE.format(2) + "$p0 quadop (SUBOP:165) f32 $r0 $r1 $r0",
+        ),
+        ("gf100", "fragment", "rdsv u32 $r0 sv[FACE:0]", "linterp flat s32 $r0 a[0x3fc]"),
+        ("gf100", "vertex", "popcnt u32 $r0 $r0", "popcnt u32 $r0 $r0 $r0"),
+        ("gm20b", "vertex", "popcnt u32 $r0 $r0 $r1", "and u32 $r0 $r0 $r1; popcnt u32 $r0 $r0"),
+        ("gm20b", "geometry", "pfetch u32 $r0 1", "mov u32 $r0 1; pfetch u32 $r0 $r0"),
+        ("g80", "geometry", "ld u32 $r0 a[$r0][0x10]", "shl u32 $a0 $r0 0; ld u32 $r0 a[$a0+0x10]"),
+    ],
+)
+def test_one_front_end_serves_every_chip(chip, stage, before, after):
+    assert re.sub("(; )?exit.*", "", compiled_text(chip, before, Stage(stage))).strip() == after
+
+
+@pytest.mark.parametrize("chip", FAMILIES)
+@pytest.mark.parametrize(
+    "text",
+    [
+        "vfetch b96 { %r3 %r4 %r9 } a[%r0+0x80]; %p0 export u64 # o[%r1+0x70] %r3 %r4",
+        "sub u32 %r9 %r0 0x12345678",
+        "add s32 %r9 %r0 neg 0x12345678",
+        "sub f32 %r9 %r0 abs 0.1",
+        "mad f32 %r9 %r0 0.1 neg %r1",
+        "set and u32 %r9 lt s32 %r0 %r1 not %p0",
+        "selp u32 %r9 1 0x12345678 %r1",
+        "merge u64 %r2d %r0 %r1; add s64 %r3d %r2d -1; split u64 { %r4 %r9 } %r3d",
+        "BB:1; phi u32 %r2 %r9 0; phi u8 %p1 %p2 1; add u32 %r9 %r2 1; "
+        "set u8 %p2 lt u32 %r9 3; %p1 bra BB:1; BB:2",
+    ],
+)
+def test_naive_code_compiles_without_a_warning(chip, text):
+    inputs = "BB:0; ld u32 %r0 a[0x0]; ld u32 %r1 a[0x4]; set u8 %p0 lt u32 %r0 %r1"
+    program, target = read(f"{inputs}; {text}; export u32 # o[0x0] %r9"), get_target(chip)
+    result = finished(program, target)
+    assert not check(result, target)
+    for seed in range(6):
+        assert evaluate(result, seed) == evaluate(program, seed)
+
+
 @pytest.mark.parametrize("chip", FAMILIES)
 def test_wide_accesses_are_split_where_they_must_be(chip):
     program = read(
@@ -261,6 +328,11 @@ def test_a_texture_is_awaited_around_a_loop():
         ("g80", "shfl idx u32 $r0 $r0 1 31", "G80 has no shfl"),
         ("gm204", "mul u64 %r0d %r1d %r1d; st u64 # l[0x0] %r0d", "wide-integer"),
         ("gf100", "rdsv u32 $r0 sv[DRAWID:0]", "special-register"),
+        (
+            "gm20b",
+            "rdsv u32 $r0 sv[NTID:0]",
+            r"on GM20B\. From Maxwell on the driver keeps [^.]*\. \[driver-value",
+        ),
         ("gf100", "atom add u32 # s[0x0] $r0", "atom-space"),
         ("gf100", "BB:0; prebreak BB:1; break BB:1; BB:1; join", "only a bra can lead there"),
         ("gf100", "joinat BB:0; join", "must head a block"),

@@ -8,10 +8,14 @@ from ..ir import Immediate, Instruction, Operand, Register
 from ..vocabulary import Condition, DataFile, DataType, Op
 from .integers import divide
 from .legality import uses_flags
-from .rewriting import Sequence
+from .rewriting import Sequence, guarded_by
 
 _F32, _U32 = DataType.F32, DataType.U32
 _SIGN_BIT = 1 << 31
+# The bit of a lane's number in which its neighbour differs, and the quadop's two bits for each lane of the
+# quad: 2 takes a lane's own value from its neighbour's, and 1 the reverse.
+_DERIVATIVES = {Op.DFDX: (1, 0b10_01_10_01), Op.DFDY: (2, 0b10_10_01_01)}
+_WITHIN_QUAD = 0x1C03  # The bounds of a shfl that stays among four lanes.
 _COMBINED = {Op.SET_AND: Op.AND, Op.SET_OR: Op.OR, Op.SET_XOR: Op.XOR}
 
 
@@ -77,30 +81,28 @@ def _combined_set(emit: Sequence, a: Operand, b: Operand, predicate: Operand) ->
 
 def _slct(emit: Sequence, chosen: Operand, other: Operand, tested: Operand) -> Register:
     mask = _compare(emit, tested, Immediate(0))
-    chosen, other = (_bits(emit.insn, operand) for operand in (chosen, other))
+    chosen, other = emit.as_type(chosen, _U32), emit.as_type(other, _U32)
     return emit(Op.OR, _U32, emit(Op.AND, _U32, mask, chosen), emit(Op.AND, _U32, ~mask, other))
 
 
-def _selp(emit: Sequence, chosen: Operand, other: Operand, predicate: Operand) -> Register:
-    insn = emit.insn
-    assert isinstance(predicate, Register)
-    value = emit(Op.MOV, insn.type, _bits(insn, other))
-    guard, condition = predicate, None
-    if predicate.file is not DataFile.PREDICATE:
-        guard, condition = (~guard, Condition.EQ) if guard.modifiers else (guard, Condition.NE)
-    # Through a register, since an immediate may leave no room for a guard.
-    chosen = chosen if isinstance(chosen, Register) else emit(Op.MOV, insn.type, _bits(insn, chosen))
-    emit.add(Op.MOV, insn.type, [value], chosen, guard=guard, guard_condition=condition)
+def _selp(emit: Sequence, chosen: Operand, other: Operand, predicate: Register) -> Register:
+    type = emit.insn.type
+    value = emit(Op.MOV, type, emit.as_type(other, type))
+    emit.add(Op.MOV, type, [value], emit.as_type(chosen, type), **guarded_by(predicate))
     return value
 
 
-def _bits(insn: Instruction, source: Operand) -> Operand:
-    return Immediate.from_bits(source.bits(insn.source_type)) if isinstance(source, Immediate) else source
+def _derivative(emit: Sequence, value: Operand) -> Register:
+    neighbour, signs = _DERIVATIVES[emit.insn.op]
+    own = emit(Op.MOV, _F32, value)
+    other = emit(Op.SHFL, _F32, own, neighbour, _WITHIN_QUAD, subops=["bfly"])
+    return emit(Op.QUADOP, _F32, other, own, subops=[f"(SUBOP:{signs})"], ftz=emit.insn.ftz)
 
 
 # Each takes a sequence and the instruction's sources, and gives the value of its result.
 Expansion = Callable[..., Operand]
 _OF_F32: dict[Op, Expansion] = {Op.POW: _pow, Op.SQRT: _sqrt, Op.DIV: _div, Op.MOD: _mod}
+_OF_F32 |= dict.fromkeys(_DERIVATIVES, _derivative)
 _OF_INTEGERS: dict[Op, Expansion] = {Op.SAD: _sad, Op.SHLADD: _shladd}
 
 

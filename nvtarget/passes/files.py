@@ -1,4 +1,4 @@
-"""Predicates as flags, and indexes in address registers, for a chip that has those files."""
+"""Predicates and indexes in the forms that a chip has for them."""
 
 from __future__ import annotations
 
@@ -8,14 +8,15 @@ import attrs
 
 from ..ir import Immediate, Instruction, Memory, Operand, Program, Register
 from ..ir.instruction import replace_registers, shape_of
-from ..ir.operands import PLAIN
 from ..ir.walk import Place, Use, uses
 from ..ops import Role
-from ..targets.target import Target
+from ..targets.target import Target, rulebook
 from ..vocabulary import Condition, DataFile, DataType, Op
-from .rewriting import Rewriter, Sequence
+from .repairs import split_access
+from .rewriting import Rewriter, Sequence, guarded_by
 
 _U32, _PREDICATE = DataType.U32, DataFile.PREDICATE
+_COMPARED = Op.SET, Place.RESULT
 
 
 def predicates_to_flags(program: Program, target: Target) -> Program:
@@ -23,14 +24,15 @@ def predicates_to_flags(program: Program, target: Target) -> Program:
     any other becomes a mask in a general register, and is tested wherever it guards."""
     if target.nativeFile(_PREDICATE) is _PREDICATE:
         return program
-    rewriter, computed, named = Rewriter(program, target), set(), {}
-    for insn in program.instructions:
-        for use in uses(insn):
-            if use.register.file is _PREDICATE:
-                named[use.register.number] = rewriter.next_number + use.register.number
-                if use.place is not Place.GUARD and (use.place, insn.op) != (Place.RESULT, Op.SET):
-                    computed.add(use.register.number)
-    rewriter.next_number = max(named.values(), default=rewriter.next_number) + 1
+    named = [(insn.op, use) for insn in program.instructions for use in uses(insn)]
+    computed = {
+        use.register.number
+        for op, use in named
+        if use.register.file is _PREDICATE and use.place is not Place.GUARD and (op, use.place) != _COMPARED
+    }
+    rewriter = Rewriter(program, target)
+    first = rewriter.next_number  # A predicate's number may be another register's too, so each moves up.
+    rewriter.next_number *= 2
 
     def replace(insn: Instruction) -> list[Instruction]:
         if not any(use.register.file is _PREDICATE for use in uses(insn)):
@@ -42,14 +44,13 @@ def predicates_to_flags(program: Program, target: Target) -> Program:
             if old.file is not _PREDICATE:
                 return old
             file = DataFile.GPR if old.number in computed else DataFile.FLAGS
-            new = Register(named[old.number], file, virtual=True)
+            new = Register(first + old.number, file, virtual=True)
             is_tested = use.place is Place.SOURCE and shape.source_roles[use.slot] is Role.PREDICATE
-            return emit.test(new, Condition.NE) if is_tested else new
+            return emit.test(new) if is_tested else new
 
         new = _on_masks(insn, replace_registers(insn, renamed))
         if new.guard and insn.guard and insn.guard.file is _PREDICATE:
-            condition = Condition.EQ if new.guard.modifiers else Condition.NE
-            new = attrs.evolve(new, guard=new.guard.with_modifiers(PLAIN), guard_condition=condition)
+            new = attrs.evolve(new, **guarded_by(new.guard))
         emit.instructions.append(new)
         return emit.commit()
 
@@ -61,13 +62,35 @@ def _on_masks(old: Instruction, new: Instruction) -> Instruction:
     gives = bool(old.results) and old.results[0].file is _PREDICATE and new.results[0].file is DataFile.GPR
     takes = bool(old.sources) and old.sources[0].file is _PREDICATE and old.op is not Op.VOTE
     if old.op in (Op.MOV, Op.CVT) and gives and not takes:
-        sources = [*new.sources, Immediate(0)]
-        return attrs.evolve(
-            new, op=Op.SET, type=_U32, source_type=_U32, comparison=Condition.NE, sources=sources
-        )
+        new = attrs.evolve(new, op=Op.SET, comparison=Condition.NE, sources=[*new.sources, Immediate(0)])
+        return attrs.evolve(new, type=_U32, source_type=_U32)
     if takes:
         return attrs.evolve(new, op=Op.MOV if old.op is Op.CVT else old.op, type=_U32, source_type=_U32)
     return attrs.evolve(new, type=_U32) if gives else new
+
+
+def indexes_to_physical(program: Program, target: Target) -> Program:
+    """Put an afetch before each indexed attribute that needs one and has none, a word at a time."""
+    rewriter, book = Rewriter(program, target), rulebook(target)
+    physical = {result for insn in program.instructions if insn.op is Op.AFETCH for result in insn.results}
+
+    def replace(insn: Instruction) -> list[Instruction]:
+        place = insn.sources[0] if insn.sources else None
+        if not isinstance(place, Memory) or not place.index or place.index in physical:
+            return [insn]
+        if not book.about("needs_afetch", insn).answer:
+            return [insn]
+        if split_access(emit := Sequence(rewriter, insn)):
+            return [final for word in emit.commit() for final in replace(word)]
+        address = emit(Op.AFETCH, _U32, Memory(place.file, place.offset, index=place.index))
+        sources = [attrs.evolve(place, index=address, offset=0), *insn.sources[1:]]
+        # Sub-op 1 tells a vfetch or an export that its address is physical.
+        emit.keep(
+            sources=sources, subops=("(SUBOP:1)",) if insn.op in (Op.VFETCH, Op.EXPORT) else insn.subops
+        )
+        return emit.commit()
+
+    return rewriter.run(replace)
 
 
 def indexes_to_addresses(program: Program, target: Target) -> Program:

@@ -13,25 +13,27 @@ _HIGH_HALF = ("(SUBOP:1)",)
 _RECIPROCAL_MARGIN = 8
 
 
+def signed(bits: int, size: int) -> int:
+    """The number that the lowest `size` bytes stand for in two's complement."""
+    half = 1 << 8 * size - 1
+    return (bits + half) % (2 * half) - half
+
+
 def divide(emit: Sequence, dividend: Operand, divisor: Operand) -> Operand:
     """The quotient or the remainder, towards zero. By zero they are all ones and the dividend."""
-    signed, wants_quotient = emit.insn.type is _S32, emit.insn.op is Op.DIV
-    constant = emit.constant(divisor)
+    wants_quotient, constant = emit.insn.op is Op.DIV, emit.constant(divisor)
     if constant == 0:
         return emit(Op.MOV, _U32, -1 if wants_quotient else dividend)
-    sign = emit(Op.SHR, _S32, dividend, 31) if signed else None
-    a = _negated_by(emit, dividend, sign) if sign else dividend
-    result: Operand
+    a, sign = _magnitude(emit, dividend)
     if constant is None:
-        divisor_sign = emit(Op.SHR, _S32, divisor, 31) if signed else None
-        b = _negated_by(emit, divisor, divisor_sign) if divisor_sign else divisor
+        b, divisor_sign = _magnitude(emit, divisor)
         result = _by_variable(emit, a, b, wants_quotient)
         if wants_quotient and sign and divisor_sign:
             sign = emit(Op.XOR, _U32, sign, divisor_sign)
     else:
-        negative = signed and constant >> 31
-        result = _by_constant(emit, a, (1 << 32) - constant if negative else constant, wants_quotient)
-        if wants_quotient and sign and negative:
+        number = signed(constant, 4) if sign else constant
+        result = _by_constant(emit, a, abs(number), wants_quotient)
+        if wants_quotient and sign and number < 0:
             sign = emit(Op.NOT, _U32, sign)
     result = _negated_by(emit, result, sign) if sign else result
     if wants_quotient and constant is None:
@@ -39,8 +41,13 @@ def divide(emit: Sequence, dividend: Operand, divisor: Operand) -> Operand:
     return result
 
 
+def _magnitude(emit: Sequence, value: Operand) -> tuple[Operand, Register | None]:
+    """With the sign as a mask, if the type has one. Unlike abs, this is defined for the least integer."""
+    sign = emit(Op.SHR, _S32, value, 31) if emit.insn.type is _S32 else None
+    return _negated_by(emit, value, sign) if sign else value, sign
+
+
 def _negated_by(emit: Sequence, value: Operand, mask: Register) -> Register:
-    """Negated where the mask is all ones. Unlike abs, this is defined for the least integer."""
     return emit(Op.SUB, _U32, emit(Op.XOR, _U32, value, mask), mask)
 
 
@@ -59,7 +66,7 @@ def _by_variable(emit: Sequence, a: Operand, b: Operand, wants_quotient: bool) -
     return emit(Op.SUB, _U32, remainder, emit(Op.AND, _U32, one_more, b))
 
 
-def _by_constant(emit: Sequence, a: Operand, divisor: int, wants_quotient: bool) -> Operand:
+def _by_constant(emit: Sequence, a: Operand, divisor: int, wants_quotient: bool) -> Register:
     """Granlund and Montgomery, "Division by invariant integers using multiplication" (1994)."""
     bits = (divisor - 1).bit_length()
     if divisor == 1 << bits:

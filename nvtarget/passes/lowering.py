@@ -1,42 +1,22 @@
-"""Lowering what is legal on virtual registers, but not in finished code.
-
-The verifier says what a chip lacks. Each lowering fills a sequence and says True, or says False if it does
-not apply; what none of them mends is left to the allocator, or to the last check.
-"""
+"""Repairs for what is legal on virtual registers, but not in finished code."""
 
 from __future__ import annotations
-
-from collections.abc import Callable
 
 import attrs
 
 from ..findings import Kind
-from ..ir import Immediate, Instruction, Memory, Operand, Program, Register, Special
+from ..ir import Immediate, Memory, Operand, Register, Special
 from ..ir.instruction import shape_of
-from ..targets.target import Target, rulebook
+from ..targets.target import rulebook
 from ..vocabulary import Condition, DataFile, DataType, Modifier, Op, Stage, SystemValue
 from . import repairs
-from .integers import multiply_by_halves
+from .integers import multiply_by_halves, signed
 from .legality import uses_flags
-from .rewriting import Rewriter, Sequence
+from .rewriting import Repair, Sequence, guarded_by
 
 _U32 = DataType.U32
 _WORDWISE = (Op.MOV, Op.SELP, Op.AND, Op.OR, Op.XOR, Op.NOT)
 _SUMS = (Op.ADD, Op.SUB, Op.NEG)
-
-
-def lower(program: Program, target: Target) -> Program:
-    """The program in the chip's own terms, but for its indexes. If it changed, it needs repairing again."""
-    rewriter = Rewriter(program, target)
-
-    def lowered(insn: Instruction) -> list[Instruction]:
-        for fault in rewriter.legality.finished.errors(insn):
-            for lowering in _LOWERINGS.get(fault.kind, ()):
-                if lowering(emit := Sequence(rewriter, insn)):
-                    return [final for new in emit.commit() for final in lowered(new)]
-        return [insn]
-
-    return rewriter.run(lowered)
 
 
 def _split_wide(emit: Sequence) -> bool:
@@ -70,9 +50,6 @@ def _multiply(emit: Sequence) -> bool:
         return False
     if not insn.type.size == insn.source_type.size == 4 or (insn.op is Op.MUL and uses_flags(insn)):
         return False
-    for slot, factor in enumerate(insn.sources[:2]):
-        if isinstance(factor, Memory):
-            return repairs.load_before(emit, slot)
     if repairs.isolate_sources(emit):
         return True
     product = multiply_by_halves(emit, *insn.sources[:2], high=shape_of(insn).subop_number == 1)
@@ -88,9 +65,7 @@ def _read_input(emit: Sequence) -> bool:
         return bool(slots) and repairs.load_before(emit, slots[0])
     if stage is Stage.FRAGMENT and slots:
         mode = "flat" if insn.type is DataType.S32 else "pass"
-        return repairs.split_access(emit) or (
-            insn.type.size == 4 and emit.keep(op=Op.LINTERP, subops=(mode,))
-        )
+        return emit.keep(op=Op.LINTERP, subops=(mode,)) if insn.type.size == 4 else repairs.split_access(emit)
     attribute = insn.sources[0].file in (DataFile.SHADER_INPUT, DataFile.SHADER_OUTPUT)
     return insn.op is Op.LOAD and attribute and emit.keep(op=Op.VFETCH)
 
@@ -99,7 +74,7 @@ def _write_output(emit: Sequence) -> bool:
     insn = emit.insn
     place = insn.sources[0] if insn.op in (Op.STORE, Op.EXPORT) else None
     if not isinstance(place, Memory) or place.file is not DataFile.SHADER_OUTPUT:
-        return repairs.store_after(emit)
+        return False
     if insn.op is Op.STORE:
         return emit.keep(op=Op.EXPORT)
     if repairs.split_access(emit):
@@ -115,14 +90,17 @@ def _read_system_value(emit: Sequence) -> bool:
     special = emit.insn.sources[0] if emit.insn.op is Op.RDSV else None
     if not isinstance(special, Special) or not isinstance(value := special.value, SystemValue):
         return False
-    file = rulebook(emit.target).ask("system_value_file", sysval=value).answer
+    book = rulebook(emit.target)
+    file = book.ask("system_value_file", sysval=value).answer
     address = emit.target.getSVAddress(DataFile.SHADER_INPUT, value, special.index)
     if file is None or address is None:
         return False
     if file is DataFile.GPR:
         return emit.give(_thread_id(emit, special))
     if file is DataFile.SHADER_INPUT:
-        return emit.give(emit(Op.LOAD, _U32, Memory(file, address)))
+        if not book.ask("is_flat", sysval=value).answer:
+            return emit.give(emit(Op.LOAD, _U32, Memory(file, address)))
+        return not emit.insn.type.is_float and emit.give(emit(Op.LOAD, DataType.S32, Memory(file, address)))
     half = emit(Op.LOAD, DataType.U16, Memory(file, address))
     return emit.give(emit(Op.CVT, _U32, half, source_type=DataType.U16))
 
@@ -140,21 +118,25 @@ def _thread_id(emit: Sequence, special: Special) -> Operand:
     return emit(Op.AND, _U32, emit(Op.SHR, _U32, packed, sum(below)) if below else packed, (1 << width) - 1)
 
 
-def _add_index(emit: Sequence) -> bool:
-    """Add an immediate index to the offset, or the offset to the index if there is no field for it."""
-    insn = emit.insn
-    for slot, source in enumerate(insn.sources):
-        if isinstance(source, Memory) and isinstance(source.index, Immediate):
-            offset = (source.offset + source.index.bits(_U32) + (1 << 31)) % (1 << 32) - (1 << 31)
-            return emit.keep_with(slot, attrs.evolve(source, index=None, offset=offset))
-        if isinstance(source, Memory) and isinstance(source.second_index, Immediate):
-            index = emit(Op.MOV, _U32, source.second_index)
-            return emit.keep_with(slot, attrs.evolve(source, second_index=index))
-    return (
-        bool(insn.sources)
-        and insn.sources[0].file is DataFile.MEMORY_GLOBAL
-        and repairs.offset_into_index(emit)
-    )
+def _settle_index(emit: Sequence) -> bool:
+    """Leave an address only the parts that the chip has fields for."""
+    for slot, place in enumerate(emit.insn.sources):
+        if not isinstance(place, Memory):
+            continue
+        if isinstance(place.index, Immediate):
+            offset = signed(place.offset + place.index.bits(_U32), 4)
+            return emit.keep_with(slot, attrs.evolve(place, index=None, offset=offset))
+        if isinstance(place.second_index, Immediate):
+            return emit.keep_with(
+                slot, attrs.evolve(place, second_index=emit(Op.MOV, _U32, place.second_index))
+            )
+        is_whole_vertex = place.file is DataFile.SHADER_INPUT and place.second_index and not place.index
+        if is_whole_vertex and emit.target.getFileSize(DataFile.ADDRESS):
+            # With address registers, what pfetch gives is where the vertex begins.
+            return emit.keep_with(slot, attrs.evolve(place, index=place.second_index, second_index=None))
+        if place.file is DataFile.MEMORY_GLOBAL:
+            return repairs.offset_into_index(emit)
+    return False
 
 
 def _test_guard(emit: Sequence) -> bool:
@@ -162,25 +144,21 @@ def _test_guard(emit: Sequence) -> bool:
     guard, condition = emit.insn.guard, emit.insn.guard_condition or Condition.NE
     if not guard or guard.file is not DataFile.GPR or condition not in (Condition.EQ, Condition.NE):
         return False
-    if guard.modifiers:
-        guard, condition = ~guard, Condition.EQ
-    test = emit.test(guard, condition)
-    return emit.keep(guard=test, guard_condition=Condition.NE if test.file is DataFile.FLAGS else None)
+    return emit.keep(**guarded_by(emit.test(~guard if condition is Condition.EQ else guard)))
 
 
 def _continue_by_jump(emit: Sequence) -> bool:
     return emit.insn.op is Op.PRECONT or (emit.insn.op is Op.CONT and emit.keep(op=Op.BRA))
 
 
-def _load_immediate(emit: Sequence) -> bool:
-    """An immediate may leave no room for a guard."""
-    slots = [slot for slot, source in enumerate(emit.insn.sources) if isinstance(source, Immediate)]
-    return bool(emit.insn.guard and slots) and repairs.load_before(emit, slots[-1])
-
-
-def _apply_modifier(emit: Sequence) -> bool:
-    slots = [slot for slot, source in enumerate(emit.insn.sources) if source.modifiers]
-    return bool(slots) and repairs.modify_before(emit, slots[0])
+def _count_bits(emit: Sequence) -> bool:
+    """Some chips' popcnt ands two sources, and others' has one."""
+    insn = emit.insn
+    if insn.op is not Op.POPCNT or len(insn.sources) not in (1, 2):
+        return False
+    return emit.keep(
+        sources=insn.sources * 2 if len(insn.sources) == 1 else [emit(Op.AND, _U32, *insn.sources)]
+    )
 
 
 def _move_address(emit: Sequence) -> bool:
@@ -191,20 +169,17 @@ def _move_address(emit: Sequence) -> bool:
             return emit.keep_with(slot, emit(Op.MOV, _U32, source))
     if len(insn.results) != 1 or insn.results[0].file is not DataFile.ADDRESS or insn.op is Op.PHI:
         return False
-    emit.keep(results=[emit.fresh(_U32)])
-    return emit.give(emit(Op.SHL, _U32, emit.kept.results[0], 0))
+    return emit.give(emit(Op.SHL, _U32, emit.intermediate(), 0))
 
 
 # By the kind of fault that each can mend.
-_LOWERINGS: dict[Kind, tuple[Callable[[Sequence], bool], ...]] = {
+LOWERINGS: dict[Kind, tuple[Repair, ...]] = {
     "op": (_continue_by_jump,),
-    "type": (_split_wide, _multiply, repairs.split_access),
+    "signature": (_count_bits,),
+    "type": (_split_wide, _multiply),
     "space": (_read_input, _write_output, _read_system_value),
     "stage": (_read_input, _write_output),
-    "file": (repairs.store_after, _move_address),
-    "modifier": (_apply_modifier,),
-    "immediate": (repairs.expand,),
-    "short-form": (_load_immediate,),
-    "index": (_add_index,),
+    "file": (_move_address,),
+    "index": (_settle_index,),
     "guard": (_test_guard,),
 }

@@ -10,6 +10,7 @@ from ..analysis.defuse import DefUse, is_same_part
 from ..ir import Immediate, Memory, Operand, Register
 from ..ir.operands import PLAIN
 from ..vocabulary import Modifier, Op
+from .integers import signed
 from .legality import Legality
 
 _SOURCE_COUNTS = {Op.MOV: 1, Op.ADD: 2, Op.SUB: 2}
@@ -35,23 +36,21 @@ def fold_offsets(code: DefUse, legality: Legality) -> None:
             sums[position] = [step]
             for root in sums.get(code.definition(step.base, position), [])[:1]:
                 if root.size == step.size:
-                    sums[position].insert(0, _wrapped(root.base, root.constant + step.constant, step.size))
+                    sums[position].insert(0, root._replace(constant=root.constant + step.constant))
         for slot, source in enumerate(insn.sources):
             if type(source) is Memory and source.index:
                 for choice in sums.get(code.definition(source.index, position), ()):
-                    if _displace(code, legality, position, slot, choice):
+                    if _displace(code, legality, position, slot, source, choice):
                         break
 
 
-def _displace(code: DefUse, legality: Legality, position: int, slot: int, index: _Sum) -> bool:
-    insn = code.live[position]
-    memory = insn.sources[slot]
-    assert isinstance(memory, Memory)
-    offset = memory.offset + index.constant
-    if not (-1 << 31 if index.base else 0) <= offset < 1 << 31:
+def _displace(code: DefUse, legality: Legality, position: int, slot: int, memory: Memory, by: _Sum) -> bool:
+    insn, constant = code.live[position], signed(by.constant, by.size)
+    offset = memory.offset + constant
+    if not (-1 << 31 if by.base else 0) <= offset < 1 << 31:
         return False
-    new = insn.with_source(slot, attrs.evolve(memory, index=index.base, offset=offset))
-    if fits := legality.target.insnCanLoadOffset(insn, slot, index.constant) and legality.no_worse(insn, new):
+    new = insn.with_source(slot, attrs.evolve(memory, index=by.base, offset=offset))
+    if fits := legality.target.insnCanLoadOffset(insn, slot, constant) and legality.no_worse(insn, new):
         code.replace(position, new)
     return fits
 
@@ -82,9 +81,4 @@ def _sum(code: DefUse, position: int, sums: _Sums) -> _Sum | None:
             return None
     if base and not (is_same_part(base, result) and code.is_settled(base, position)):
         return None
-    return _wrapped(base, total, insn.type.size)
-
-
-def _wrapped(base: Register | None, constant: int, size: int) -> _Sum:
-    half = 1 << 8 * size - 1
-    return _Sum(base, (constant + half) % (2 * half) - half, size)
+    return _Sum(base, total, insn.type.size)

@@ -1,13 +1,10 @@
-"""Ways to take something off an instruction and give it instructions of its own.
-
-Each fills a sequence and says True, or says False if it does not apply.
-"""
+"""Ways to take something off an instruction and give it instructions of its own. Each is a `Repair`."""
 
 from __future__ import annotations
 
 import attrs
 
-from ..ir import Immediate, Instruction, Memory, Operand, Register, Special
+from ..ir import Immediate, Memory, Operand, Register, Special
 from ..ir.instruction import shape_of
 from ..ir.operands import PLAIN, registers_in
 from ..ir.shape import BIT_TYPES
@@ -18,11 +15,12 @@ from .expansions import expansion
 from .legality import uses_flags
 from .rewriting import Sequence
 
-_U32 = DataType.U32
+_U32, _NOT = DataType.U32, Modifier.NOT
 # In the order in which modifiers apply.
 _MODIFIER_OPS = {Modifier.ABS: Op.ABS, Modifier.NEG: Op.NEG, Modifier.SAT: Op.SAT, Modifier.NOT: Op.NOT}
 _TO_INTEGER = (Rounding.RNI, Rounding.RMI, Rounding.RZI, Rounding.RPI)
 _PLACES = (Role.ADDRESS, Role.DESTINATION, Role.UPDATED, Role.SYSVAL)
+_UNREADABLE = (DataFile.THREAD_STATE, DataFile.MEMORY_BUFFER)
 _WRITABLE = (DataFile.SHADER_OUTPUT, DataFile.MEMORY_GLOBAL, DataFile.MEMORY_SHARED, DataFile.MEMORY_LOCAL)
 
 
@@ -35,29 +33,42 @@ def swap(emit: Sequence) -> bool:
     return new is not None and emit.keep(op=new.op, comparison=new.comparison, sources=new.sources)
 
 
-def loaded(emit: Sequence, slot: int) -> Register | None:
-    """A register with the value of a source that is not one, and with its modifiers."""
+def load_before(emit: Sequence, slot: int) -> bool:
+    """Put a source in the kind of register that its slot takes."""
     insn, shape = emit.insn, shape_of(emit.insn)
-    source, type = insn.sources[slot], shape.slot_type(slot)
-    if (
-        isinstance(source, Register)
-        or not type.size
-        or shape.source_roles[slot] in (*_PLACES, Role.PREDICATE)
-    ):
-        return None
-    if source.file in (DataFile.THREAD_STATE, DataFile.MEMORY_BUFFER):
-        return None
+    source, role, type = insn.sources[slot], shape.source_roles[slot], shape.slot_type(slot)
+    if isinstance(source, Register):
+        is_mask = role is Role.PREDICATE and source.file is DataFile.GPR and source.modifiers in (PLAIN, _NOT)
+        return is_mask and emit.keep_with(slot, emit.test(source))
+    if not type.size or role in (*_PLACES, Role.PREDICATE) or source.file in _UNREADABLE:
+        return False
     op = Op.LOAD if isinstance(source, Memory) else Op.RDSV if isinstance(source, Special) else Op.MOV
-    if insn.results and insn.results[0].file is DataFile.PREDICATE and insn.op is Op.MOV:
-        type = _U32  # A move to a predicate says u8, and tests a whole register.
+    if insn.op is Op.MOV and insn.results and insn.results[0].file is DataFile.PREDICATE:
+        type = _U32  # A move to a predicate says u8, but tests a whole register.
     # The guard may be all that keeps an index in bounds.
     guard = {} if is_constant(source) else emit.guard
-    return emit(op, type, _retyped(source, insn, type), **guard).with_modifiers(source.modifiers)
+    value = emit(op, type, emit.as_type(source, type), **guard)
+    return emit.keep_with(slot, value.with_modifiers(source.modifiers))
 
 
-def load_before(emit: Sequence, slot: int) -> bool:
-    register = loaded(emit, slot)
-    return register is not None and emit.keep_with(slot, register)
+def load_at_start(emit: Sequence) -> bool:
+    """Nothing can stand before a phi, but a constant is the same at the start of the program."""
+    phi, rewriter, file = emit.insn, emit.rewriter, emit.insn.results[0].file
+    if file not in (DataFile.GPR, DataFile.PREDICATE) or any(s.modifiers for s in phi.sources):
+        return False
+    if any(insn.op is Op.PHI for insn in rewriter.program.blocks[0].instructions):
+        return False
+    sources = list(phi.sources)
+    for slot, source in enumerate(sources):
+        if is_constant(source):
+            sources[slot] = emit(
+                Op.LOAD if isinstance(source, Memory) else Op.MOV, phi.type, source, file=file
+            )
+    if not emit.instructions or not all(isinstance(source, Register) for source in sources):
+        return False
+    rewriter.prologue += emit.instructions
+    emit.instructions.clear()
+    return emit.keep(sources=sources)
 
 
 def modify_before(emit: Sequence, slot: int) -> bool:
@@ -68,9 +79,9 @@ def modify_before(emit: Sequence, slot: int) -> bool:
         return False
     if not isinstance(source, Register) and not is_constant(source):
         return load_before(emit, slot)
-    if source.file in (DataFile.FLAGS, DataFile.ADDRESS, DataFile.PREDICATE) or (
-        insn.op is Op.CVT and insn.subops
-    ):
+    if source.file is DataFile.PREDICATE and source.modifiers is _NOT and insn.op is not Op.NOT:
+        return emit.keep_with(slot, emit(Op.NOT, DataType.U8, ~source, file=source.file))
+    if not (source.file is DataFile.GPR or is_constant(source)) or (insn.op is Op.CVT and insn.subops):
         return False
     modifier = next(one for one in _MODIFIER_OPS if one in source.modifiers)
     op = _MODIFIER_OPS[modifier]
@@ -81,61 +92,48 @@ def modify_before(emit: Sequence, slot: int) -> bool:
             return False
         op = Op.NOT
     type = BIT_TYPES[type.size] if op is Op.NOT else type
-    value = emit(op, type, _retyped(source, insn, type))
+    value = emit(op, type, emit.as_type(source, type))
     return emit.keep_with(slot, value.with_modifiers(source.modifiers & ~modifier))
 
 
-def _retyped(source: Operand, insn: Instruction, type: DataType) -> Operand:
-    """A source of `insn` without its modifiers, for an instruction of another source type."""
-    if isinstance(source, Immediate) and type.is_float != insn.source_type.is_float:
-        return Immediate.from_bits(source.bits(insn.source_type) % (1 << 8 * type.size))
-    return source.with_modifiers(PLAIN)
-
-
-def clamp_after(emit: Sequence) -> bool:
+def _clamp_after(emit: Sequence) -> bool:
     insn = emit.insn
     # An integer that has already wrapped cannot be clamped.
     if not insn.saturate or not insn.type.is_float or len(insn.results) != 1:
         return False
-    unclamped = emit.fresh(insn.type)
-    emit.keep(results=[unclamped], saturate=False)
-    emit.add(Op.SAT, insn.type, insn.results, unclamped, **emit.guard)
+    emit.add(Op.SAT, insn.type, insn.results, emit.intermediate(saturate=False), **emit.guard)
     return True
 
 
-def scale_after(emit: Sequence) -> bool:
+def _scale_after(emit: Sequence) -> bool:
     insn = emit.insn
     if not insn.post_multiply or insn.type not in (DataType.F32, DataType.F64) or len(insn.results) != 1:
         return False
-    unscaled = emit.fresh(insn.type)
-    emit.keep(results=[unscaled], saturate=False, post_multiply=0)
+    unscaled = emit.intermediate(saturate=False, post_multiply=0)
     return emit.give(emit(Op.MUL, insn.type, unscaled, Immediate(2.0**insn.post_multiply), ftz=insn.ftz))
 
 
-def convert_after(emit: Sequence) -> bool:
+def _convert_after(emit: Sequence) -> bool:
     """Round to an integer in the source's size, and only then change the size."""
     insn = emit.insn
     rounds = insn.rounding in _TO_INTEGER or insn.op in (Op.FLOOR, Op.CEIL, Op.TRUNC)
     resizes = insn.type.is_float and insn.source_type.is_float and insn.type is not insn.source_type
     if not rounds or not resizes or len(insn.results) != 1:
         return False
-    whole = emit.fresh(insn.source_type)
-    emit.keep(type=insn.source_type, results=[whole], saturate=False)
+    whole = emit.intermediate(type=insn.source_type, saturate=False)
     return emit.give(emit(Op.CVT, insn.type, whole, source_type=insn.source_type))
 
 
-def store_after(emit: Sequence) -> bool:
+def _store_after(emit: Sequence) -> bool:
     insn = emit.insn
     if len(insn.results) != 1 or insn.results[0].file not in _WRITABLE or not insn.type.size:
         return False
-    (place,), value = insn.results, emit.fresh(insn.type)
-    op = Op.EXPORT if place.file is DataFile.SHADER_OUTPUT else Op.STORE
-    emit.keep(results=[value])
-    emit.add(op, BIT_TYPES[insn.type.size], [], place, value, **emit.guard)
+    op = Op.EXPORT if insn.results[0].file is DataFile.SHADER_OUTPUT else Op.STORE
+    emit.add(op, BIT_TYPES[insn.type.size], [], *insn.results, emit.intermediate(), **emit.guard)
     return True
 
 
-def choose_as_compared(emit: Sequence) -> bool:
+def _choose_as_compared(emit: Sequence) -> bool:
     """A slct only moves the bits of its choices, so they can take the type that it compares."""
     insn = emit.insn
     if insn.op is not Op.SLCT or insn.type.size != insn.source_type.size or insn.saturate:
@@ -150,9 +148,7 @@ def offset_into_index(emit: Sequence) -> bool:
     index: Register | None = place.index
     if index is None:
         # With no index, an offset that is misaligned or past the end is a mistake, and no limit of a field.
-        if not 0 <= place.offset < emit.target.getFileSize(place.file) or place.offset % (
-            emit.insn.type.size or 1
-        ):
+        if place.offset not in range(0, emit.target.getFileSize(place.file), emit.insn.type.size or 1):
             return False
         index = emit(Op.MOV, _U32, place.offset)
     elif place.offset and index.count <= 2 and index.file in (DataFile.GPR, DataFile.ADDRESS):
@@ -160,6 +156,10 @@ def offset_into_index(emit: Sequence) -> bool:
     else:
         return False
     return emit.keep_with(0, attrs.evolve(place, index=index, offset=0))
+
+
+# Besides loading a source, these may lift a limit. Each keeps the instruction, so that can be tested.
+OTHERS = (_store_after, _clamp_after, _scale_after, _convert_after, _choose_as_compared, offset_into_index)
 
 
 def words_of(emit: Sequence, value: Operand, count: int) -> list[Operand]:
@@ -191,18 +191,16 @@ def split_access(emit: Sequence) -> bool:
     places = iter(words_of(emit, insn.sources[0], count))
     fields = {"subops": insn.subops, **emit.guard}
     if not loads:
-        for word in [
-            word for part, size in zip(data, sizes, strict=True) for word in words_of(emit, part, size)
-        ]:
-            emit.add(insn.op, _U32, [], next(places), word, **fields)
+        for part, size in zip(data, sizes, strict=True):
+            for word in words_of(emit, part, size):
+                emit.add(insn.op, _U32, [], next(places), word, **fields)
         return True
     # Every word is read before any result is written, since one may be the index.
     parts = [[emit(insn.op, _U32, next(places), **fields) for _ in range(size)] for size in sizes]
     for result, words in zip(data, parts, strict=True):
         type = BIT_TYPES[4 * len(words)]
-        emit.add(
-            Op.MOV, type, [result], emit(Op.MERGE, type, *words) if words[1:] else words[0], **emit.guard
-        )
+        value = emit(Op.MERGE, type, *words) if len(words) > 1 else words[0]
+        emit.add(Op.MOV, type, [result], value, **emit.guard)
     return True
 
 

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
-from itertools import count
 from typing import Any
 
 import attrs
@@ -12,10 +11,22 @@ import attrs
 from ..analysis.defuse import DefUse, declared_registers
 from ..ir import Immediate, Instruction, Operand, Program, Register
 from ..ir.instruction import with_control
+from ..ir.operands import PLAIN
 from ..ir.walk import uses
 from ..targets.target import Target
 from ..vocabulary import Condition, DataFile, DataType, Op
 from .legality import Legality
+
+# Fills a sequence and says True, or says False if it does not apply.
+Repair = Callable[["Sequence"], bool]
+
+
+def guarded_by(test: Register) -> dict[str, Any]:
+    """The fields of an instruction that runs where a test holds. Only a predicate needs no condition."""
+    if test.file is DataFile.PREDICATE:
+        return {"guard": test, "guard_condition": None}
+    condition = Condition.EQ if test.modifiers else Condition.NE
+    return {"guard": test.with_modifiers(PLAIN), "guard_condition": condition}
 
 
 class Rewriter:
@@ -44,17 +55,18 @@ class Rewriter:
         insn = self._code.live[position]
         return insn if all(self._code.is_settled(source, position) for source in insn.sources) else None
 
+    def attempts(self, insn: Instruction, *repairs: Repair) -> Iterator[Sequence]:
+        return (emit for repair in repairs if repair(emit := Sequence(self, insn)))
+
     def run(self, replace: Callable[[Instruction], list[Instruction]]) -> Program:
         """The program itself if nothing changes. Else it loses its control codes, which no longer fit."""
-        positions, changed, bodies = count(), False, []
-        for block in self.program.blocks:
-            body = []
+        changed, bodies = False, [list[Instruction]() for _ in self.program.blocks]
+        for block, body in zip(self.program.blocks, bodies, strict=True):
             for insn in block.instructions:
-                self.position = next(positions)
                 sequence = replace(insn)
                 changed |= len(sequence) != 1 or sequence[0] is not insn
                 body += sequence
-            bodies.append(body)
+                self.position += 1
         if not changed:
             return self.program
         bodies[0][:0] = self.prologue
@@ -94,6 +106,12 @@ class Sequence:
     def keep_with(self, slot: int, source: Operand) -> bool:
         return self.keep(sources=self.insn.with_source(slot, source).sources)
 
+    def intermediate(self, **changes: Any) -> Register:
+        """Keep the instruction with a new register for its result, for another to finish the work."""
+        result = self.fresh(changes.get("type", self.insn.type))
+        self.keep(results=[result], **changes)
+        return result
+
     def give(self, value: Operand | int) -> bool:
         """End by giving a value to the result, under the guard and with the saturation that there were."""
         insn, last = self.insn, self.instructions[-1] if self.instructions else None
@@ -105,10 +123,11 @@ class Sequence:
         )
         return True
 
-    def test(self, value: Register, condition: Condition) -> Register:
-        """Compare a register with zero, for a guard: into a predicate, or what the chip has for one."""
-        file = self.target.nativeFile(DataFile.PREDICATE)
-        return self(Op.SET, DataType.U8, value, 0, source_type=DataType.U32, comparison=condition, file=file)
+    def test(self, value: Register) -> Register:
+        """Whether a register is not zero, or with `not` whether it is: in a predicate, or else in flags."""
+        file, condition = self.target.nativeFile(DataFile.PREDICATE), guarded_by(value)["guard_condition"]
+        sources = value.with_modifiers(PLAIN), 0
+        return self(Op.SET, DataType.U8, *sources, source_type=DataType.U32, comparison=condition, file=file)
 
     def fresh(self, type: DataType, file: DataFile = DataFile.GPR) -> Register:
         self._next_number += 1
@@ -123,9 +142,15 @@ class Sequence:
             if move.type.size != insn.source_type.size or move.subops or move.saturate:
                 return None
             insn, operand = move, move.sources[0]
-        return (
-            operand.bits(insn.source_type) if type(operand) is Immediate and not operand.modifiers else None
-        )
+        if isinstance(operand, Immediate) and not operand.modifiers:
+            return operand.bits(insn.source_type)
+        return None
+
+    def as_type(self, source: Operand, type: DataType) -> Operand:
+        """A source without its modifiers, for an instruction of another source type."""
+        if isinstance(source, Immediate) and type.is_float != self.insn.source_type.is_float:
+            return Immediate.from_bits(source.bits(self.insn.source_type) % (1 << 8 * type.size))
+        return source.with_modifiers(PLAIN)
 
     def commit(self) -> list[Instruction]:
         """The instructions, with any join or exit flag in its place. Their registers are now taken."""

@@ -6,11 +6,10 @@ from ..analysis.defuse import DefUse
 from ..errors import require
 from ..ir import Instruction, Program
 from ..ir.program import MAIN
-from ..passes.files import indexes_to_addresses, predicates_to_flags
+from ..passes.files import indexes_to_addresses, indexes_to_physical, predicates_to_flags
 from ..passes.finishing import falls_through, finish
 from ..passes.fold import fold
-from ..passes.legalize import refuse_errors, repaired
-from ..passes.lowering import lower
+from ..passes.legalize import lowered, refuse_errors, repaired
 from ..regalloc.allocate import allocate
 from ..regalloc.code import register_count
 from ..targets.maxwell import TargetGM107
@@ -26,7 +25,7 @@ def compile_program(program: Program, target: Target, registers: int | None = No
     From Maxwell on it is scheduled, and has control codes.
     """
     require(program, Program, "program"), require(target, Target, "target")
-    program = _lowered(_with_exit(program), target)
+    program = _before_allocation(_with_exit(program), target)
     finished = finish(_allocated(program, target, registers), target)
     refuse_errors(check(finished, target), "compile")
     if isinstance(target, TargetGM107):
@@ -49,11 +48,10 @@ def _outputs(program: Program) -> int:
     return 1 + max([register.number for register in written if register.file is DataFile.GPR], default=-1)
 
 
-def _lowered(program: Program, target: Target) -> Program:
-    """All that comes before allocation."""
+def _before_allocation(program: Program, target: Target) -> Program:
     # Folding comes first too, while offsets and modifiers are still on whole values.
     folded = fold(repaired(program, target), target)
-    program = lower(predicates_to_flags(folded, target), target)
+    program = indexes_to_physical(lowered(predicates_to_flags(folded, target), target, warnings=True), target)
     if program is not folded:
         program = fold(repaired(program, target), target)
     addressed = indexes_to_addresses(program, target)

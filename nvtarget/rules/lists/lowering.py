@@ -2,7 +2,7 @@
 
 from ...vocabulary import DataFile
 from ..facts import FILES
-from .kinds import number, one_of, rule_list
+from .kinds import INSN, number, one_of, rule_list, yes_no
 
 _HOMES = (DataFile.SHADER_INPUT, DataFile.MEMORY_SHARED, DataFile.GPR)
 
@@ -10,5 +10,7 @@ LISTS = {
     "system_value_file": rule_list(
         one_of("file", {FILES.labels[f]: f for f in _HOMES} | {"none": None}), "sysval"
     ),
+    "is_flat": rule_list(yes_no, "sysval"),
+    "needs_afetch": rule_list(yes_no, INSN),
     "thread_id_bits": rule_list(number(1, 32), "index"),
 }
