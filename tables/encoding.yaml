@@ -18,7 +18,8 @@
 # Operands in capitals stand for themselves. The others are:
 #   d d2, p p2     the first and second result in registers, and in predicates; RZ or PT if there is none
 #   a b c          a source, with its modifiers; RZ if there is none
-#   slot mask subop label
+#   slot mask subop
+#   label          the target; if it is first in its group, the control word before it, unless it is an exact_label
 # After a source:
 #   :minus :invert :absolute   with neg, not or abs applied
 #   :unsigned :product         without its neg; with the neg of a times b
@@ -27,7 +28,9 @@
 #   :at :upper                 a register as an address; the upper half of a run
 #   :index :vertex :offset     a part of an address
 #   :base                      an address without its offset
-#   :jump                      a register as the address to jump to
+#   :banked                    a constant whose offset runs on into other banks, as 16 bits with a sign
+#   :bits                      an immediate without its sign extended
+#   :jump :from_start          a register as the address to jump to; with the next address taken off
 #   :wrapped_N                 an offset less 2^N: the upper half of a field that nvdisasm reads with a sign
 # A last ^operand@bit puts a number where Mesa puts it and nvdisasm does not look.
 
@@ -76,7 +79,7 @@ forms:
     - FFMA.{denormals}.{rounding}.{sat} d, a:unsigned, b:product, c
     - FFMA32I.{denormals}.{rounding}.{sat} d, a:product, b:unsigned, c
     else: IMAD.{signs}.{high}.{sat}.{x} d, a:product, b:unsigned, c
-  xmad: XMAD.{signed_halves}.{psl}.{addend}.{mrg}.{x} d, a.{half_a}, b.{half_b}, c
+  xmad: XMAD.{signed_halves}.{psl}.{addend}.{mrg}.{x} d, a.{half_a}, b:bits.{half_b}, c
   madsp: IMADSP.{parts} d, a, b, c
   shladd: ISCADD d, a, c, b
   min max:
@@ -145,7 +148,7 @@ forms:
 
   # Memory
   ld:
-    a:const: ["LDC.{size}.{bank_mode} d, a", "LDC.{size}.{bank_mode} d, a:wrapped_16"]
+    a:const: ["LDC.{size}.{bank_mode} d, a", "LDC.{size}.{bank_mode} d, a:banked"]
     a:shared: LDS.{size} d, a
     a:local: LDL.{local_cache}.{size} d, a
     else: LD.{e}.{load_cache}.{size} d, a
@@ -203,8 +206,8 @@ forms:
   # Control flow
   bra:
     a:gpr abs: JMX a:jump
-    a:gpr: BRX a:jump  # The register counts from the start of the code, as in ptxas's jump tables.
-    else: BRA label
+    a:gpr: BRX a:from_start  # The register counts from the start of the code, as in ptxas's jump tables.
+    else: BRA exact_label
   call:
     builtin: JCAL.NOINC 0  # The driver writes the address of its library here.
     else: CAL.NOINC label

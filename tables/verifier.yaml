@@ -84,7 +84,6 @@ terms:
     - {here: {file: global, offset: ..-0x80000001}}
     - {here: {file: [input, output], offset: ..-1}, op: {not: AFETCH}}
     - {here: {file: [input, output], offset: ..-0x401}}
-    - {here: {file: const, offset: {not: -0x8000..0xffff}}}
   odd_scalar_word:
     - {subop: [ind, ndv]}
     - {subop: aoffi, op: [TEX, TXL]}

@@ -50,8 +50,6 @@ def wrong_words(cases):
     wrong = []
     for row in cases:
         insn, target = parse_instruction(row["insn"]), row.get("target", 0)
-        if insn.op is not Op.BRA and target % 32 == 8:
-            target -= 8
         word = (
             None
             if errors(insn, get_target(row["chip"]))
@@ -112,6 +110,9 @@ def test_mesas_binaries():
         ("set u8 $p0 lt f16 $r1 $r2", "HSETP2.LT.AND P0, PT, R1.H0_H0, R2.H0_H0, PT"),
         ("selp u32 $r0 $r1 $r2 0", "SEL R0, R1, R2, !PT"),
         ("or u8 $p0 $p1 1", "PSETP.OR.AND P0, PT, P1, PT, PT"),
+        ("ld unlock u32 $r0 c1[$r3+0x20010]", "LDC.IS R0, c[0x3][R3+0x10]"),
+        ("ld unlock u32 $r0 c1[$r3+0x18000]", "LDC.IS R0, c[0x2][R3+-0x8000]"),
+        ("ld unlock u32 $r0 c1[$r3-0x10000]", "LDC.IS R0, c[0x0][R3]"),
         ("bra ind $r4", "BRX R4 -0x10"),
         ("bra ind abs $r4", "JMX R4"),
         ("rdsv u32 $r0 sv[LBASE:0]", "S2R R0, SR_LWINLO"),
@@ -137,6 +138,7 @@ def test_branches():
         ("mov u32 $r0 $r1", "gm204", ":1:1: this instruction has no control code"),
         ("mov u32 %r0 %r1", "gm204", "virtual register"),
         ("mov u32 $r0 $r1", "gk104", "Maxwell and Pascal only"),
+        ("[B------:R-:W-:Y:S06] ld unlock u32 $r0 c31[$r3+0x10000]", "gm204", "bank 32"),
         ("[B------:R-:W-:Y:S06] bra BB:7", "gm204", "BB:7 is not in this program"),
     ],
 )

@@ -129,10 +129,15 @@ def test_symbols_are_left_for_the_linker():
 # Writing back
 
 
+def with_codes(kernel, codes):
+    pairs = zip(kernel.instructions, codes, strict=True)
+    return attrs.evolve(kernel, instructions=[attrs.evolve(i, control=code, flags=0) for i, code in pairs])
+
+
 def shuffled(kernel):
     """Other codes; and unless pinned, each block reversed, without its NOPs, after a NOP and a DEPBAR."""
     codes = [ControlCode(n % 7, yields=n % 2 == 1, wait=[n % 6]) for n in range(len(kernel.instructions))]
-    kernel = kernel.with_codes(codes)
+    kernel = with_codes(kernel, codes)
     if kernel.pinned:
         return kernel
     added = [
@@ -173,7 +178,7 @@ def test_one_new_code_changes_one_line(path):
     first, *rest = file.kernels
     if first.has_codes:
         codes = [ControlCode(9), *(insn.control for insn in first.instructions[1:])]
-        written = file.rewritten([first.with_codes(codes), *rest]).splitlines()
+        written = file.rewritten([with_codes(first, codes), *rest]).splitlines()
         assert len(set(written) - set(path.read_bytes().splitlines())) == 1
 
 
@@ -248,6 +253,11 @@ def patched(name, offset, value):
     return sample(name)[:offset] + struct.pack("<I", value) + sample(name)[offset + 4 :]
 
 
+def excerpt(name, first, last):
+    return b"".join(sample(name).splitlines(keepends=True)[first - 1 : last])
+
+
+ENVYDIS = "blur.frag.envydis.txt"
 DUMP, MAXAS = "dot.sm_52.cuobjdump.txt", "dot.sm_52.maxas.sass"
 BAD = [
     (edited(DUMP, b"FADD R6, R0, 1 ", b"FADD R7, R0, 1 "), ":14:36: the text disagrees with its word"),
@@ -255,6 +265,12 @@ BAD = [
     (edited(DUMP, b"/*0050*/", b"// "), ":16:36: expected the address 0x50"),
     (edited(DUMP, b"/* 0x101ec842fe4007f0 */", b""), ":14:36: the control word before"),
     (edited(DUMP, b"/* 0x3858003f80070006 */", b""), ":14:36: this instruction's word is missing"),
+    (excerpt(DUMP, 15, 30), ":1:36: the control word .* an excerpt must start with one"),
+    (excerpt(ENVYDIS, 7, 16), ":1:33: the control word .* an excerpt must start with one"),
+    (excerpt(MAXAS, 40, 55), ":6:17: param_0 needs the <CONSTANT_MAPPING>"),
+    (excerpt(DUMP, 1, 20), "the listing is cut: edges does not end here"),
+    (excerpt(DUMP, 1, 26), "the listing is cut: edges does not end here"),
+    (edited(ENVYDIS, b"rcp $r10", b"rcp $r77"), ":3:33: the text disagrees with its word"),
     (sample(DUMP)[:1500], "the listing is cut"),
     (sample(DUMP).replace(b"SM52", b"SM35").replace(b"sm_52", b"sm_35"), "sm_35.*Kepler"),
     (sample(DUMP).replace(b"SM52", b"SM75").replace(b"sm_52", b"sm_75"), "sm_75.*Turing"),
@@ -304,6 +320,23 @@ def test_bad_input_is_refused_with_its_cause(data, message):
     names_chip = data[:4] in (b"DKSH", b"\x7fELF") or b"sm_" in data
     with pytest.raises(NvtargetError, match=message):
         read(data, None if names_chip else GM204)
+
+
+def test_an_excerpt_of_whole_groups():
+    whole = next(read_kernels(FOLDER / DUMP))
+    (part,) = read(excerpt(DUMP, 17, 24), GM204).kernels
+    assert [insn.text for insn in part.instructions] == [insn.text for insn in whole.instructions[9:15]]
+
+
+def test_an_excerpt_of_envydis_is_recognised():
+    assert sniff(io.BytesIO(excerpt(ENVYDIS, 7, 16)))[0]
+
+
+@pytest.mark.parametrize("code", ["01:-:-:Y:6", "[B0-----:R-:W-:Y:S06]"])
+def test_lower_case(code):
+    text = f"{code} @!p0 iadd.x r1, r0.reuse, c[0x0][0x20];"
+    assert sniff(io.BytesIO(text.encode()))[0]
+    assert parse_kernel(text, GM204) == parse_kernel(text.upper(), GM204)
 
 
 def test_the_chip():

@@ -16,20 +16,14 @@ from ..vocabulary import Stage
 from .codec import decode
 from .fields import GROUP_BYTES, WORD_BYTES
 from .isa import Flow
-from .kernel import (
-    Address,
-    Kernel,
-    chip_of_file,
-    instructions_in,
-    position_at,
-    words_of,
-)
+from .kernel import Address, Kernel, chip_of_file, instructions_in, position_at, words_of
 
 _ELF, _DKSH, _FATBIN = b"\x7fELF", b"DKSH", b"\x50\xed\x55\xba"
 MAGIC_NUMBERS = (_ELF, _DKSH, _FATBIN)
 _TEXT = re.compile(rb"[\0\s -~]*+")
 _EXTRACT = "extract its cubins with `cuobjdump -xelf all`"
 
+_CODE, _INFO = ".text.", ".nv.info."  # Before a kernel's name, these name its sections.
 _RECORD = struct.Struct("<BBH")  # Of .nv.info: format, attribute, and a value or the length of the data.
 _HAS_DATA = 4
 _INDIRECT_TARGETS = 0x34
@@ -45,22 +39,13 @@ _SHADER_HEADER_BYTES = 80
 _KEPLER_MARKS = ((0xF00000000000000F, 0x2000000000000007), (0xFC00000000000003, 0x0800000000000000))
 
 
-class Embedded(NamedTuple):
-    """A kernel, and the bytes of the file that hold it."""
-
-    kernel: Kernel
-    start: int
-    end: int
+Embedded = tuple[Kernel, slice]  # A kernel, and the bytes of the file that hold it.
 
 
 def embedded_kernels(data: bytes, file: str, target: Target | None) -> Iterator[Embedded]:
     if data.startswith(_FATBIN):
         raise _fault(file, f"this is a fat binary: {_EXTRACT}")
-    if data.startswith(_ELF):
-        return _cubin(data, file, target)
-    if data.startswith(_DKSH):
-        return _dksh(data, file, target)
-    return _bare(data, file, target)
+    return {_ELF: _cubin, _DKSH: _dksh}.get(data[:4], _bare)(data, file, target)
 
 
 def _fault(file: str, message: str, offset: int = 0) -> NvtargetError:
@@ -80,7 +65,7 @@ def _bare(data: bytes, file: str, target: Target | None) -> Iterator[Embedded]:
     if len(data) % WORD_BYTES:
         raise _fault(file, f"{not_code}: it ends in the middle of a 64-bit word", len(data))
     code = _without_zeros(data)
-    words = words_of(data[: len(code) + -len(code) % (2 * WORD_BYTES)], file)
+    words = words_of(code)
     if not words:
         raise _fault(file, f"{not_code}: it holds only zeros")
     if any(all(word & mask == mark for word in words[::8]) for mask, mark in _KEPLER_MARKS):
@@ -88,79 +73,70 @@ def _bare(data: bytes, file: str, target: Target | None) -> Iterator[Embedded]:
     if 2 * sum(decode(word).known for word in words[1::2]) < len(words[1::2]):
         raise _fault(file, f"{not_code}: most words are no instructions. Is it for Fermi, or Volta or later?")
     chip = chip_of_file(None, target, Address(file, 0, 0))
-    yield Embedded(Kernel(PurePath(file).stem, chip, instructions_in(code, file)), 0, len(code))
+    yield Kernel(PurePath(file).stem, chip, instructions_in(code, file)), slice(0, len(code))
 
 
 class _Section(NamedTuple):
     start: int
-    end: int
+    size: int
     info: int
+
+    @property
+    def span(self) -> slice:
+        return slice(self.start, self.start + self.size)
 
 
 def _elf(data: bytes, file: str) -> tuple[int, dict[str, _Section]]:
-    """A cubin's SM number, and its sections by name."""
+    """A cubin's SM number, and the sections that we read, by name."""
     from elftools.elf.elffile import ELFFile  # Slow to import, and only a cubin needs it.
 
     try:
         elf = ELFFile(io.BytesIO(data))
         is_cubin = elf["e_machine"] == "EM_CUDA"
-        sections = {
-            section.name: _Section(
-                start := section["sh_offset"], start + section["sh_size"], section["sh_info"]
-            )
-            for section in (elf.iter_sections() if is_cubin else ())
-            if section.name.startswith((".text.", ".nv.info."))
-        }
+        found = [s for s in elf.iter_sections() if s.name.startswith((_CODE, _INFO))] if is_cubin else []
     except Exception as error:  # On a damaged file, pyelftools lets built-in errors out beside its own.
         raise _fault(file, f"the ELF file is cut or damaged: {str(error)[:100]}") from None
     if not is_cubin:
         raise _fault(file, f"this ELF file is no cubin: if it is a CUDA program, {_EXTRACT}")
-    end = elf["e_phoff"] + elf["e_phnum"] * elf["e_phentsize"]
-    if end > len(data):
+    if (end := elf["e_phoff"] + elf["e_phnum"] * elf["e_phentsize"]) > len(data):
         raise _fault(file, f"the cubin is cut: its program headers end at {end:#x}", len(data))
+    sections = {s.name: _Section(s["sh_offset"], s["sh_size"], s["sh_info"]) for s in found}
     free = 0
-    for name, section in sorted(sections.items(), key=lambda item: item[1]):
-        if section.start < free or section.end > len(data):
-            raise _fault(
-                file, f"section {name} overlaps another or runs past the end of the file", section.start
-            )
-        free = section.end
-    flags = elf["e_flags"]
-    if elf["e_ident"]["EI_ABIVERSION"] >= 8:  # This ABI, which came with Blackwell, moved the SM number.
-        flags >>= 8
-    return flags & 0xFF, sections
+    for name, (start, size, _) in sorted(sections.items(), key=lambda item: item[1]):
+        if start < free or (free := start + size) > len(data):
+            raise _fault(file, f"section {name} overlaps another or runs past the end of the file", start)
+    moved = elf["e_ident"]["EI_ABIVERSION"] >= 8  # This ABI, which came with Blackwell, moved the SM number.
+    return elf["e_flags"] >> (8 if moved else 0) & 0xFF, sections
 
 
 def _cubin(data: bytes, file: str, target: Target | None) -> Iterator[Embedded]:
     version, sections = _elf(data, file)
     chip = chip_of_file(f"sm_{version}", target, Address(file, 0, 0))
-    texts = {
-        name.removeprefix(".text."): text for name, text in sections.items() if name.startswith(".text.")
-    }
-    if not texts:
+    names = [name.removeprefix(_CODE) for name in sections if name.startswith(_CODE)]
+    if not names:
         raise _fault(file, "the cubin holds no code")
-    for name, text in texts.items():
-        place = f"{file}({name})" if len(texts) > 1 else file
-        if text.start == text.end or (text.end - text.start) % GROUP_BYTES:
-            raise _fault(file, f"section .text.{name} is not whole groups of {GROUP_BYTES} bytes", text.start)
-        instructions = instructions_in(data[text.start : text.end], place)
-        tables = {}
-        for addresses in _indirect_branches(data, sections.get(f".nv.info.{name}"), file):
+    for name in names:
+        code, place = sections[_CODE + name], f"{file}({name})" if len(names) > 1 else file
+        if not code.size or code.size % GROUP_BYTES:
+            raise _fault(file, f"section .text.{name} is not whole groups of {GROUP_BYTES} bytes", code.start)
+        instructions, tables = instructions_in(data[code.span], place), {}
+        for addresses in _indirect_branches(data, sections.get(_INFO + name, _Section(0, 0, 0)), file):
             found = [n for n in map(position_at, addresses) if n is not None and n < len(instructions)]
             if len(found) < len(addresses):
                 raise _fault(place, "the cubin lists a branch or a target outside the code", addresses[0])
-            if found[1:] and decode(instructions[found[0]].word).flow is Flow.INDIRECT:
-                tables[found[0]] = tuple(found[1:])
-        registers = text.info >> 24
-        kernel = Kernel(name, chip, instructions, jump_tables=tables, registers=registers, pinned=True)
-        yield Embedded(kernel, text.start, text.end)
+            branch, *targets = found
+            if targets and decode(instructions[branch].word).flow is Flow.INDIRECT:
+                tables[branch] = tuple(targets)
+        registers = code.info >> 24
+        yield (
+            Kernel(name, chip, instructions, jump_tables=tables, registers=registers, pinned=True),
+            code.span,
+        )
 
 
-def _indirect_branches(data: bytes, info: _Section | None, file: str) -> Iterator[tuple[int, ...]]:
+def _indirect_branches(data: bytes, info: _Section, file: str) -> Iterator[tuple[int, ...]]:
     """For each branch that `.nv.info` lists, its address and then those of its targets."""
-    if info is None:
-        return
-    records = io.BytesIO(data[info.start : info.end])
+    records = io.BytesIO(data[info.span])
     try:
         while header := records.read(_RECORD.size):
             kind, attribute, length = _RECORD.unpack(header)
@@ -174,21 +150,13 @@ def _indirect_branches(data: bytes, info: _Section | None, file: str) -> Iterato
         raise _fault(file, "a record of .nv.info is cut", info.start + records.tell()) from None
 
 
-class _Shader(NamedTuple):
-    stage: Stage
-    entry: int
-    registers: int
-
-
 def _dksh(data: bytes, file: str, target: Target | None) -> Iterator[Embedded]:
     chip = chip_of_file(_DKSH_CHIP, target, Address(file, 0, 0))
     if len(data) < _DKSH_HEADER.size:
         raise _fault(file, "the DKSH is cut inside its header", len(data))
     _, header_size, code_start, code_size, first, count = _DKSH_HEADER.unpack_from(data)
-    if code_start + code_size > len(data):
-        raise _fault(
-            file, f"the DKSH is cut: its header gives it {code_start + code_size:#x} bytes", len(data)
-        )
+    if (whole := code_start + code_size) > len(data):
+        raise _fault(file, f"the DKSH is cut: its header gives it {whole:#x} bytes", len(data))
     last = first + count * _DKSH_PROGRAM.size
     if header_size != _DKSH_HEADER.size or not header_size <= first < last <= code_start:
         raise _fault(file, f"the DKSH's header is inconsistent: its {count} programs do not fit after it")
@@ -198,19 +166,15 @@ def _dksh(data: bytes, file: str, target: Target | None) -> Iterator[Embedded]:
     for offset in range(first, last, _DKSH_PROGRAM.size):
         kind, entry, registers, constants, size, *second = _DKSH_PROGRAM.unpack_from(data, offset)
         if kind >= len(_DKSH_STAGES) or constants + size > code_size:
-            raise _fault(
-                file, "this program has an unknown type, or constants outside the code section", offset
-            )
-        shaders.append(_Shader(_DKSH_STAGES[kind], entry, registers))
+            raise _fault(file, "this program has an unknown type, or constants past the code section", offset)
+        shaders.append((_DKSH_STAGES[kind], entry, registers))
         if _DKSH_STAGES[kind] is Stage.VERTEX and second[0]:
-            shaders.append(_Shader(Stage.VERTEX, *second))
+            shaders.append((Stage.VERTEX, second[0], second[1]))
         if size:
             starts.add(constants)
-    entries = {shader.entry - shader.entry % _DKSH_ALIGNMENT for shader in shaders}
+    entries = {entry - entry % _DKSH_ALIGNMENT for _, entry, _ in shaders}
     if len(entries) < len(shaders) or entries & starts or max(entries) > code_size:
-        raise _fault(
-            file, "an entry point is outside the code section, or on another program or on constants", first
-        )
+        raise _fault(file, "an entry point is past the code section, or on other code or constants", first)
     bounds = sorted(starts | entries)
 
     for number, (stage, entry, registers) in enumerate(shaders):
@@ -222,7 +186,5 @@ def _dksh(data: bytes, file: str, target: Target | None) -> Iterator[Embedded]:
         name, place = PurePath(file).stem, file
         if len(shaders) > 1:
             name, place = f"{name}.{number}", f"{file}({number})"
-        kernel = Kernel(
-            name, chip, instructions_in(code, place), registers=registers, stage=stage, pinned=True
-        )
-        yield Embedded(kernel, start, start + len(code))
+        instructions, span = instructions_in(code, place), slice(start, start + len(code))
+        yield Kernel(name, chip, instructions, registers=registers, stage=stage, pinned=True), span

@@ -15,13 +15,14 @@ _MACHINE_CODE = re.compile(
     rb"""\s*+(?:
       \.(?:headerflags|__elf_|kernel\s|text\.|version\s+\d) | code\ for\ sm_ | Function\ : | Fatbin\ elf
     | \#\ (?:Kernel|Arch): | <[A-Z]+_(?:MAPPING|BLOCK)> | [-\w]{2}:[-\d]:[-\d]:[-Yy]:\w+\s+[@A-Z]
+    | (?:[-\w]{2}:[-\d]:[-\d]:[-Yy]:\w+ | \[B[-\w:]+\]) [^$%;]++;
     | (?:\[[-\w:]+\]\s*+)? (?: /\*\ ?(?:0x)?[0-9a-f]{4,}\ ?\*/
                              | (?:\{\s*+)? (?:@!?P\w\s+)? [A-Z][\w.]+(?:\s+(?:R\d+|RZ|P\d|PT|\[R\w+)\b.*)?; )
     | (?:[0-9a-f]{8}:\ [0-9a-f]{8}\ [0-9a-f]{8}[\sBC]++)? sched\ +(?:\(|0x)
     )""",
     re.VERBOSE,
 )
-_IR = re.compile(rb"[$%][rp]\d|BB:\d")
+_IR = re.compile(rb"(?!\s*+[0-9a-f]{8}: [0-9a-f]{8} ).*?(?:[$%][rp]\d|BB:\d)")  # envydis writes $r0 too.
 
 
 def sniff(file: IO[bytes]) -> tuple[bool, IO[bytes]]:
@@ -44,7 +45,7 @@ def _verdict(text: bytes) -> bool | None:
     for line in _COLOUR.sub(b"", text).splitlines():
         if _MACHINE_CODE.match(line):
             return True
-        if _IR.search(line):
+        if _IR.match(line):
             return False
     return None
 

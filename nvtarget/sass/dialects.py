@@ -9,13 +9,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import attrs
 
 from ..errors import Location, NvtargetError, quoted
-from ..text.instructions import MAX_LINE
-from .kernel import MAX_INSTRUCTIONS
+from .fields import GROUP_BYTES
+from .kernel import MAX_INSTRUCTIONS, address_of
 
 _WORD = r"/\*\s*+0x(?P<word>[0-9a-fA-F]{16})\s*+\*/"
 _COMMENT = r"(?P<comment>(?:\s*+(?:(?://|\#).*|/\*(?!\s*+0x).*\*/))?)\s*+"
@@ -88,7 +89,7 @@ class Word(NamedTuple):
     location: Location
 
 
-@attrs.define
+@attrs.define(slots=False)
 class Section:
     """What a listing says of one kernel."""
 
@@ -100,6 +101,22 @@ class Section:
     words: list[Word] = attrs.Factory(list)
     labels: dict[str, int] = attrs.Factory(dict)  # To positions.
     constants: dict[str, str] = attrs.Factory(dict)  # maxas's names.
+
+    @cached_property
+    def start(self) -> int | None:
+        """The printed address of the first group; None if lines have been added or taken out."""
+        starts = {row.address - address_of(n) for n, row in enumerate(self.rows) if row.address is not None}
+        start = min(starts, default=0)
+        return start if len(starts) <= 1 and start % GROUP_BYTES == 0 else None
+
+    @property
+    def has_control_words(self) -> bool:
+        """Some CuAssembler listings have only the instructions' words, beside their codes."""
+        return bool(self.words) and not (self.has_codes and len(self.words) == len(self.rows))
+
+    @cached_property
+    def has_codes(self) -> bool:
+        return not self.is_envydis and any(row.parts["code"] for row in self.rows)
 
     @property
     def is_envydis(self) -> bool:
@@ -171,9 +188,8 @@ def _take(section: Section, line: str, place: Location) -> None:
         if parts["word"]:
             section.words.append(Word(int(parts["word"], 16), place))
     elif not _NO_CODE.match(line) and (inside or ";" in line or "/*" in line):
-        raise NvtargetError(
-            f"expected an instruction, a label or a directive, found {quoted(line.strip())}", place
-        )
+        found = quoted(line.strip())
+        raise NvtargetError(f"expected an instruction, a label or a directive, found {found}", place)
 
 
 def _is_surely_code(parts: re.Match[str]) -> bool:
@@ -182,11 +198,8 @@ def _is_surely_code(parts: re.Match[str]) -> bool:
 
 
 def _add_row(section: Section, parts: re.Match[str], place: Location) -> None:
-    row = Row(parts, place._replace(column=parts.start("text") + 1))
-    if len(parts["text"]) > MAX_LINE:
-        raise NvtargetError(f"an instruction is limited to {MAX_LINE:,} characters", place)
     if len(section.rows) == MAX_INSTRUCTIONS:
         raise NvtargetError(f"a kernel is limited to {MAX_INSTRUCTIONS:,} instructions", place)
     if section.rows and parts.re is not section.rows[0].parts.re:
         raise NvtargetError("this kernel mixes envydis's lines with another dialect's", place)
-    section.rows.append(row)
+    section.rows.append(Row(parts, place._replace(column=parts.start("text") + 1)))

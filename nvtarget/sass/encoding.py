@@ -1,9 +1,8 @@
-"""From finished Maxwell IR to machine code."""
+"""From finished Maxwell IR to machine code. tables/encoding.yaml explains the names of the operands."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from functools import cache
+from collections.abc import Callable
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -13,36 +12,29 @@ from ..ir.instruction import shape_of
 from ..ir.operands import PLAIN
 from ..targets.target import Target
 from ..verifier.check import check
-from ..vocabulary import DataFile, DataType, Modifier, Op
+from ..vocabulary import DataFile, Modifier
 from .builder import NEGATED, Plan, plans_for
 from .fields import PT, RZ, WORD_BYTES, Argument, Kind
 from .instruction import MachineInstruction
 from .kernel import Kernel, address_of, label_address, machine_chip
 from .selection import SOURCE_NAMES, machine_forms
 
-# Gives one argument for any instruction of some shape, and the address to which it branches.
-Reader = Callable[[Any, int], Argument]
+# Gives one argument for any instruction of some shape, from it, its address and that of its target.
+Reader = Callable[[Any, int, int], Argument]
 
 _MOST_SHAPES = 1 << 14
-_SIGN_EXTENDED = (DataType.S8, DataType.S16, DataType.S64)
+_BANK_BYTES = 1 << 16
 _LITERALS = {
     "RZ": Argument("register", RZ),
     "PT": Argument("predicate", PT),
     "!PT": Argument("predicate", PT, ("NOT",)),
 }
-_NUMBERS: dict[str, Reader] = {
-    "slot": lambda insn, _: Argument("number", insn.texture.resource),
-    "mask": lambda insn, _: Argument(
-        "number", sum(1 << "rgba".index(c) for c in insn.texture.mask if c != "_")
-    ),
-    "subop": lambda insn, _: Argument("number", shape_of(insn).subop_number),
-    "label": lambda _, address: Argument("number", address),
-}
-_RESULTS = {
-    "d": (DataFile.GPR, 0),
-    "d2": (DataFile.GPR, 1),
-    "p": (DataFile.PREDICATE, 0),
-    "p2": (DataFile.PREDICATE, 1),
+_NUMBERS: dict[str, Callable[[Any, int], int]] = {
+    "slot": lambda insn, _: insn.texture.resource,
+    "mask": lambda insn, _: sum(1 << n for n, letter in enumerate("rgba") if letter in insn.texture.mask),
+    "subop": lambda insn, _: shape_of(insn).subop_number,
+    "label": lambda _, target: label_address(target),
+    "exact_label": lambda _, target: target,
 }
 _SPACES: dict[DataFile, Kind] = {
     DataFile.MEMORY_CONST: "constant",
@@ -54,7 +46,8 @@ _SPACES: dict[DataFile, Kind] = {
 class _Form(NamedTuple):
     plan: Plan
     readers: list[Reader]
-    unshown: tuple[Reader, int] | None  # A number, and its lowest bit.
+    unshown: Reader  # A number that nvdisasm does not show.
+    unshown_bit: int
 
 
 _forms: dict[object, list[_Form]] = {}
@@ -66,43 +59,31 @@ def encode(program: Program, target: Target) -> Kernel:
     for finding in check(program, target):
         if finding.severity == "error":
             raise NvtargetError(f"{finding.message} [{finding.rule}]", finding.location)
-    starts = accumulate((len(block.instructions) for block in program.blocks), initial=0)
-    positions = {block.label: start for block, start in zip(program.blocks, starts, strict=False)}
     if virtual := next((insn for insn in program.instructions if shape_of(insn).virtual), None):
         raise NvtargetError("this has a virtual register: allocate or compile first", virtual.location)
+    starts = accumulate((len(block.instructions) for block in program.blocks), initial=0)
+    labels = {block.label: address_of(start) for block, start in zip(program.blocks, starts, strict=False)}
     encoded = []
     for position, insn in enumerate(program.instructions):
+        address, place = address_of(position), insn.location
         if insn.control is None:
-            raise NvtargetError(
-                "this instruction has no control code: schedule the program first", insn.location
-            )
-        address = address_of(position)
-        word = encode_word(insn, address, _destination(insn, positions) if insn.target else 0)
-        encoded.append(MachineInstruction(word, insn.control.without_reuse(), address, insn.location))
+            raise NvtargetError("this instruction has no control code: schedule the program first", place)
+        if insn.target and insn.target not in labels and "label" in "".join(machine_forms(insn)):
+            raise NvtargetError(f"{insn.target} is not in this program, so it has no address", place)
+        word = encode_word(insn, address, labels.get(insn.target, 0) if insn.target else 0)
+        encoded.append(MachineInstruction(word, insn.control.without_reuse(), address, place))
     return Kernel("main", chip, encoded, stage=program.stage).padded()
 
 
-def _destination(insn: Instruction, positions: Mapping[str, int]) -> int:
-    if insn.target is not None and insn.target in positions:
-        # Like Mesa, aim a bra at the instruction itself, and a push at the control word before it.
-        return (address_of if insn.op is Op.BRA else label_address)(positions[insn.target])
-    if any(form.endswith("label") for form in machine_forms(insn)):
-        raise NvtargetError(f"{insn.target} is not in this program, so it has no address", insn.location)
-    return 0
-
-
-def encode_word(insn: Instruction, address: int = 0, destination: int = 0) -> int:
+def encode_word(insn: Instruction, address: int = 0, target: int = 0) -> int:
     """The word of a legal instruction."""
-    if insn.op is Op.BRA and not insn.target and "abs" not in insn.subops:
-        destination = -address - WORD_BYTES  # BRX adds its register to the next address: take that off.
     guard = insn.guard
     guard_bits = PT if guard is None else guard.number + (0 if guard.modifiers is PLAIN else NEGATED)
     reason = "it has no machine form"
-    for plan, readers, unshown in _forms_of(insn):
+    for plan, readers, unshown, bit in _forms_of(insn):
         try:
-            arguments = [read(insn, destination) for read in readers]
-            word = plan.fill(arguments, guard_bits, address)
-            return word | int(unshown[0](insn, 0).value) << unshown[1] if unshown else word
+            word = plan.fill([read(insn, address, target) for read in readers], guard_bits, address)
+            return word | int(unshown(insn, address, target).value) << bit
         except NvtargetError as error:
             reason = error.message
     raise NvtargetError(f"cannot encode `{insn}`: {reason}", insn.location)
@@ -123,24 +104,15 @@ def _forms_of(insn: Instruction) -> list[_Form]:
 
 def _parse(text: str, insn: Instruction, zero_register: bool) -> list[_Form]:
     text, _, hidden = text.partition("^")
-    number, _, bit = hidden.partition("@")
-    unshown = (_reader(number, insn, False), int(bit)) if hidden else None
-    name, _, operands = text.partition(" ")
+    unshown, _, bit = (hidden or "0@0").partition("@")
+    name, *operands = text.replace(",", " ").split()
     mnemonic, *modifiers = filter(None, name.split("."))
-    readers = [
-        _reader(operand.strip(), insn, zero_register) for operand in operands.split(",") if operand.strip(" ")
-    ]
+    readers = [_reader(operand, insn, zero_register) for operand in operands]
     try:
-        plans = plans_for(mnemonic, modifiers, [read(insn, 0) for read in readers])
+        plans = plans_for(mnemonic, modifiers, [read(insn, 0, 0) for read in readers])
     except NvtargetError:
         return []
-    return [_Form(plan, readers, unshown) for plan in plans]
-
-
-@cache
-def _registers(kind: Kind, marks: tuple[str, ...]) -> list[Argument]:
-    """The argument for each register number. Making one for each operand would be much of encode's time."""
-    return [Argument(kind, number, marks) for number in range(RZ + 1)]
+    return [_Form(plan, readers, _reader(unshown, insn, False), int(bit)) for plan in plans]
 
 
 def _fixed(argument: Argument) -> Reader:
@@ -151,10 +123,10 @@ def _reader(operand: str, insn: Instruction, zero_register: bool) -> Reader:
     head, *marks = filter(None, operand.split("."))
     name, *changes = head.split(":")
     if name in _NUMBERS:
-        return _NUMBERS[name]
-    if name in _RESULTS:
+        return lambda insn, _, target: Argument("number", _NUMBERS[name](insn, target))
+    if name in ("d", "d2", "p", "p2"):
         return _result(insn, name)
-    if name in list(SOURCE_NAMES):
+    if name in SOURCE_NAMES:
         return _source(insn, SOURCE_NAMES.index(name), changes, marks, zero_register)
     if operand.isdigit():
         return _fixed(Argument("number", int(operand)))
@@ -162,14 +134,13 @@ def _reader(operand: str, insn: Instruction, zero_register: bool) -> Reader:
 
 
 def _result(insn: Instruction, name: str) -> Reader:
-    file, rank = _RESULTS[name]
+    file, absent = (DataFile.GPR, "RZ") if name.startswith("d") else (DataFile.PREDICATE, "PT")
     slots = [slot for slot, result in enumerate(insn.results) if result.file is file]
+    rank, kind = int(name.endswith("2")), _LITERALS[absent].kind
     marks = ("CC",) if name == "d" and any(result.file is DataFile.FLAGS for result in insn.results) else ()
-    absent = _LITERALS["RZ" if file is DataFile.GPR else "PT"]._replace(marks=marks)
     if rank >= len(slots):
-        return _fixed(absent)
-    slot, registers = slots[rank], _registers(absent.kind, marks)
-    return lambda insn, _: registers[insn.results[slot].number]
+        return _fixed(_LITERALS[absent]._replace(marks=marks))
+    return lambda insn, *_: Argument(kind, insn.results[slots[rank]].number, marks)
 
 
 def _modifiers(insn: Instruction, slot: int, changes: list[str]) -> Modifier:
@@ -212,39 +183,42 @@ def _source(
     if isinstance(source, Immediate) and not (zero_register and shape_of(insn).sources[slot].zero):
         return _immediate(insn, slot, marks, changes)
     if "at" in changes:
-        return lambda insn, _: Argument("memory", 0, marks, _index(insn.sources[slot]))
+        return lambda insn, *_: Argument("memory", 0, marks, _index(insn.sources[slot]))
     if "jump" in changes:
-        return lambda insn, offset: Argument("jump", offset, marks, _index(insn.sources[slot]))
+        return lambda insn, *_: Argument("jump", 0, marks, _index(insn.sources[slot]))
+    if "from_start" in changes:
+        return lambda insn, at, _: Argument("jump", -at - WORD_BYTES, marks, _index(insn.sources[slot]))
     if not isinstance(source, Register):
         return _fixed(Argument("register", RZ, marks))
-    if "upper" in changes:
-        half = insn.type.size // 4
-        return lambda insn, _: Argument("register", min(insn.sources[slot].number + half, RZ))
-    registers = _registers("predicate" if is_predicate else "register", marks)
-    return lambda insn, _: registers[insn.sources[slot].number]
+    kind: Kind = "predicate" if is_predicate else "register"
+    skipped = insn.type.size // 4 if "upper" in changes else 0
+    return lambda insn, *_: Argument(kind, min(insn.sources[slot].number + skipped, RZ), marks)
 
 
 def _memory(slot: int, kind: Kind, marks: tuple[str, ...], changes: list[str]) -> Reader:
     wrap = sum(1 << int(change.removeprefix("wrapped_")) for change in changes if "wrapped_" in change)
 
-    def read(insn: Any, _: int) -> Argument:
+    def read(insn: Any, *_: int) -> Argument:
         place = insn.sources[slot]
         if "index" in changes or "vertex" in changes:
             return Argument("register", _index(place.index if "index" in changes else place.second_index))
         if "offset" in changes:
             return Argument("number", place.offset - wrap)
-        offset = 0 if "base" in changes else place.offset - wrap
-        return Argument(kind, offset, marks, _index(place.index), place.bank)
+        bank, offset = place.bank, 0 if "base" in changes else place.offset
+        if "banked" in changes:
+            bank += offset // _BANK_BYTES
+            offset = (offset + _BANK_BYTES // 2) % _BANK_BYTES - _BANK_BYTES // 2
+        return Argument(kind, offset, marks, _index(place.index), bank)
 
     return read
 
 
 def _immediate(insn: Instruction, slot: int, marks: tuple[str, ...], changes: list[str]) -> Reader:
     type = insn.source_type
-    extends = type in _SIGN_EXTENDED and insn.op is not Op.XMAD  # xmad's field has 16 bits and no sign.
+    extends = type.value in ("s8", "s16", "s64") and "bits" not in changes
     sign = 1 << 8 * type.size >> 1
 
-    def read(insn: Any, _: int) -> Argument:
+    def read(insn: Any, *_: int) -> Argument:
         bits = insn.sources[slot].bits(type)
         if "flipped" in changes:
             bits = bits ^ sign if type.is_float else -bits % (2 * sign)

@@ -235,11 +235,13 @@ class AddressField(Field):
         offset, has_base = int(argument.value), argument.base != RZ
         if has_base and not self.base.mask:
             raise NvtargetError(f"this {self.kind} operand takes no register")
+        if self.bank.mask and argument.bank >> self.bank.bits.width:
+            raise NvtargetError(f"there is no constant bank {argument.bank}")
         if not has_base and self.kind == "constant" and 0x8000 <= offset <= 0xFFFF:
             offset -= 0x10000  # A bank has 64 KB, and nvdisasm shows the upper half as negative.
         word = (self.offset if has_base or offset < 0 else self.absolute).place_value(offset)
         word |= self.base.place(Argument("register", argument.base)) if has_base else self.base.mask
-        return word | self.bank.place_value(argument.bank) if self.bank.mask else word
+        return word | self.bank.bits.place(argument.bank)
 
 
 class BarriersField(Field):

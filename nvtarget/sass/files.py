@@ -7,19 +7,19 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import attrs
 
 from ..errors import Location, NvtargetError, quoted, require
 from ..targets.target import Target
 from ..text.reading import Source
-from .containers import MAGIC_NUMBERS, Embedded, embedded_kernels
+from .containers import MAGIC_NUMBERS, embedded_kernels
 from .detect import UTF16_MARKS
 from .dialects import Section, sections
-from .kernel import Kernel
+from .kernel import Kernel, require_same_words
 from .listing import kernel_of
-from .rewriting import rewritten_lines
+from .rewriting import rewrite
 
 MAX_FILE_BYTES = 1 << 28
 _TEXT = "<text>"
@@ -29,7 +29,7 @@ _ADDRESS_TAKEN = re.compile(r"(?<![\w.$])([\w.$]++)@srel")
 
 def parse_kernel(text: str, target: Target | None = None) -> Kernel:
     """The kernel in a listing of any dialect."""
-    kernel, *others = (kernel for _, kernel in _listed(_lines(require(text, str, "text")), _TEXT, target))
+    kernel, *others = read_kernels(io.StringIO(require(text, str, "text"), newline=""), target)
     if others:
         raise NvtargetError(f"expected one kernel, found {1 + len(others)}: use read_kernels")
     return kernel
@@ -37,10 +37,7 @@ def parse_kernel(text: str, target: Target | None = None) -> Kernel:
 
 def read_kernels(path_or_file: Source, target: Target | None = None) -> Iterator[Kernel]:
     """The kernels of a listing or a container, one at a time. Give the target if the file names no chip."""
-    name, data = _contents(path_or_file)
-    if isinstance(data, bytes):
-        return (found.kernel for found in embedded_kernels(data, name, _checked(target)))
-    return (kernel for _, kernel in _listed(_lines(data), name, target))
+    return (kernel for kernel, _ in _kernels(*_contents(path_or_file), target))
 
 
 @attrs.frozen
@@ -48,18 +45,14 @@ class CodeFile:
     """A file of machine code, kept whole so that it can be written again."""
 
     kernels: tuple[Kernel, ...]
+    _parts: tuple[Any, ...]  # Where each kernel is: a slice of a binary, or a Section of a listing.
     _data: bytes | str
-    _sections: Sequence[Section] = ()
-    _embedded: Sequence[Embedded] = ()
 
     @classmethod
     def read(cls, source: Source, target: Target | None = None) -> Self:
         name, data = _contents(source)
-        if isinstance(data, bytes):
-            embedded = list(embedded_kernels(data, name, _checked(target)))
-            return cls(tuple(found.kernel for found in embedded), data, embedded=embedded)
-        found, kernels = zip(*_listed(_lines(data), name, target), strict=True)
-        return cls(kernels, data, sections=found)
+        kernels, parts = zip(*_kernels(name, data, target), strict=True)
+        return cls(kernels, parts, data)
 
     @property
     def binary(self) -> bool:
@@ -67,42 +60,36 @@ class CodeFile:
 
     def rewritten(self, kernels: Sequence[Kernel]) -> bytes:
         """The file with one new kernel for each of its own, and all else as it was."""
-        if isinstance(self._data, bytes):
-            data = bytearray(self._data)
-            for (old, start, end), new in zip(self._embedded, kernels, strict=True):
-                if old.pinned and [insn.word for insn in new.instructions] != [
-                    i.word for i in old.instructions
-                ]:
-                    raise NvtargetError(f"only the control codes of {old.name} may change in this file")
-                data[start:end] = bytes(new)[: end - start] if old.pinned else bytes(new)
-            return bytes(data)
-        lines = _lines(self._data)
-        written: list[str] = []
-        done = 0
-        for section, old, new in zip(self._sections, self.kernels, kernels, strict=True):
-            span, code = rewritten_lines(lines, section, old, new)
-            written += lines[done : span.start] + code
-            done = span.stop
-        mark = _BOM if self._data.startswith(_BOM) else ""
-        return "".join([mark, *written, *lines[done:]]).encode(errors="surrogateescape")
-
-
-def _checked(target: Target | None) -> Target | None:
-    return None if target is None else require(target, Target, "target")
+        changes = list(zip(self._parts, self.kernels, kernels, strict=True))
+        if isinstance(self._data, str):
+            lines = _lines(self._data)
+            for section, old, new in reversed(changes):  # So that the earlier lines keep their numbers.
+                rewrite(lines, section, old, new)
+            mark = _BOM if self._data.startswith(_BOM) else ""
+            return "".join([mark, *lines]).encode(errors="surrogateescape")
+        data = bytearray(self._data)
+        for part, old, new in changes:
+            if old.pinned:
+                require_same_words(old, new.instructions)
+            data[part] = bytes(new)[: part.stop - part.start] if old.pinned else bytes(new)
+        return bytes(data)
 
 
 def _lines(text: str) -> list[str]:
     return io.StringIO(text.removeprefix(_BOM), newline="").readlines()
 
 
-def _listed(lines: list[str], file: str, target: Target | None) -> Iterator[tuple[Section, Kernel]]:
+def _kernels(file: str, data: bytes | str, target: Target | None) -> Iterator[tuple[Kernel, slice | Section]]:
+    if isinstance(data, bytes):
+        yield from embedded_kernels(data, file, target)
+        return
     # CuAssembler builds the whole cubin again, so the addresses in its data must stay true.
-    rebuilt = any(".__elf_" in line for line in lines)
+    lines, rebuilt = _lines(data), ".__elf_" in data
     uses = (line for line in lines if "@srel" in line and (rebuilt or "32@" in line))
     used_by_data = {label for line in uses for label in _ADDRESS_TAKEN.findall(line)}
     section = None
     for section in sections(lines, file):
-        yield section, kernel_of(section, _checked(target), used_by_data)
+        yield kernel_of(section, target, used_by_data), section
     if section is None:
         raise NvtargetError("there is no machine code here", Location(file, 1))
 
@@ -119,9 +106,8 @@ def _contents(source: Source) -> tuple[str, bytes | str]:
         else:
             raise NvtargetError(f"expected a path or an open file, not {quoted(source)}")
     except (OSError, ValueError) as error:
-        raise NvtargetError(
-            f"cannot read {name[:200]}: {getattr(error, 'strerror', None) or error}"
-        ) from None
+        reason = getattr(error, "strerror", None) or error
+        raise NvtargetError(f"cannot read {name[:200]}: {reason}") from None
     if len(data) > MAX_FILE_BYTES:
         raise NvtargetError(f"{name}: a file of machine code is limited to {MAX_FILE_BYTES >> 20} MB")
     if isinstance(data, str):

@@ -51,9 +51,9 @@ def position_at(address: int) -> int | None:
     return group * PER_GROUP + max(offset // WORD_BYTES - 1, 0)
 
 
-def label_address(position: int) -> int:
-    """Where ptxas points a branch to this instruction: at the control word, if it is first in its group."""
-    return address_of(position) - (0 if position % PER_GROUP else WORD_BYTES)
+def label_address(address: int) -> int:
+    """Where ptxas points a branch to an instruction: at the control word, if it is first in its group."""
+    return address - WORD_BYTES if address % GROUP_BYTES == WORD_BYTES else address
 
 
 def branch_address(insn: MachineInstruction) -> int | None:
@@ -80,12 +80,12 @@ def chip_of_file(named: str | None, target: Target | None, place: Location) -> C
         chip = machine_chip(get_target(_USUAL_CHIPS.get(named, named)))
     except NvtargetError as error:
         raise NvtargetError(f"this is code for {named[:20]}: {error.message}", place) from None
-    if target is not None and target.chip.compute_capability != chip.compute_capability:
-        version = target.chip.compute_capability.replace(".", "")
-        raise NvtargetError(
-            f"this is code for {named}, but the chip given is {target.chip}, sm_{version}", place
-        )
-    return chip if target is None else target.chip
+    if target is None:
+        return chip
+    if require(target, Target, "target").chip.compute_capability != chip.compute_capability:
+        given = f"{target.chip}, sm_{target.chip.compute_capability.replace('.', '')}"
+        raise NvtargetError(f"this is code for {named}, but the chip given is {given}", place)
+    return target.chip
 
 
 def _instructions(values: Iterable[MachineInstruction]) -> tuple[MachineInstruction, ...]:
@@ -129,11 +129,6 @@ class Kernel:
         target = position_at(address)
         return (target,) if target is not None and target < len(self.instructions) else None
 
-    def with_codes(self, codes: Iterable[ControlCode]) -> Self:
-        pairs = zip(self.instructions, codes, strict=True)
-        recoded = [MachineInstruction(insn.word, code, insn.address, insn.location) for insn, code in pairs]
-        return attrs.evolve(self, instructions=recoded)
-
     def rearranged(self, blocks: Mapping[int, Iterable[MachineInstruction]]) -> Self:
         """The kernel with new contents for its blocks, each keyed by the position at which it started.
 
@@ -145,15 +140,15 @@ class Kernel:
             starts[start] = len(order)
             order += blocks[start]
         pinned = self.pinned
-        if pinned and [insn.word for insn in order] != [insn.word for insn in self.instructions]:
-            raise NvtargetError(f"only the control codes of {self.name} may change, not its instructions")
+        if pinned:
+            require_same_words(self, order)
         placed = []
         for position, insn in enumerate(order):
             word, address = insn.word, address_of(position)
             if not pinned and (target := branch_address(insn)) is not None:
                 old = position_at(target)
                 if starts[old] != old:
-                    target = label_address(starts[old])
+                    target = label_address(address_of(starts[old]))
                 word = with_offset(word, target - address - WORD_BYTES)
             placed.append(MachineInstruction(word, insn.control, address, insn.location, insn.flags))
         return attrs.evolve(self, instructions=placed)
@@ -196,6 +191,11 @@ class Kernel:
         return f"<Kernel {self.name} for {self.chip.name}, {len(self.instructions)} instructions>"
 
 
+def require_same_words(kernel: Kernel, instructions: Iterable[MachineInstruction]) -> None:
+    if [insn.word for insn in instructions] != [insn.word for insn in kernel.instructions]:
+        raise NvtargetError(f"only the control codes of {kernel.name} may change, not its instructions")
+
+
 def codes_in(control_word: int, place: Location) -> tuple[ControlCode, ...]:
     try:
         return unpack_codes(control_word)
@@ -203,26 +203,24 @@ def codes_in(control_word: int, place: Location) -> tuple[ControlCode, ...]:
         raise NvtargetError(error.message, place) from None
 
 
-def words_of(code: bytes, file: str) -> Sequence[int]:
-    count, rest = divmod(len(code), WORD_BYTES)
-    if rest or len(code) % GROUP_BYTES == WORD_BYTES:
-        missing = "in the middle of a word" if rest else "after a control word"
-        raise NvtargetError(f"the code is cut {missing}", Address(file, len(code), 0))
-    if len(code) > address_of(MAX_INSTRUCTIONS):
-        raise NvtargetError(f"a kernel is limited to {MAX_INSTRUCTIONS:,} instructions", Address(file, 0, 0))
-    return struct.unpack(f"<{count}Q", code)
+def words_of(code: bytes) -> Sequence[int]:
+    return struct.unpack_from(f"<{len(code) // WORD_BYTES}Q", code)
 
 
 def instructions_in(code: bytes, file: str) -> list[MachineInstruction]:
     """The instructions in bare bytes. The last group may be short, as Mesa leaves it."""
-    words = words_of(code, file)
+    if len(code) % WORD_BYTES or len(code) % GROUP_BYTES == WORD_BYTES:
+        where = "in the middle of a word" if len(code) % WORD_BYTES else "after a control word"
+        raise NvtargetError(f"the code is cut {where}", Address(file, len(code), 0))
+    if len(code) > address_of(MAX_INSTRUCTIONS):
+        raise NvtargetError(f"a kernel is limited to {MAX_INSTRUCTIONS:,} instructions", Address(file, 0, 0))
     instructions = []
-    for first in range(0, len(words), PER_GROUP + 1):
-        address = first * WORD_BYTES
-        codes = codes_in(words[first], Address(file, address, 0))
-        for word, control in zip(words[first + 1 : first + 1 + PER_GROUP], codes, strict=False):
-            address += WORD_BYTES
-            instructions.append(MachineInstruction(word, control, address, Address(file, address, 0)))
+    for index, word in enumerate(words_of(code)):
+        place = Address(file, address := index * WORD_BYTES, 0)
+        if address % GROUP_BYTES == 0:
+            codes = iter(codes_in(word, place))
+        else:
+            instructions.append(MachineInstruction(word, next(codes), address, place))
     return instructions
 
 

@@ -5,42 +5,31 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Collection
+from contextlib import suppress
 
-import attrs
-
-from ..errors import Location, NvtargetError, quoted
-from ..ir import ControlCode
+from ..errors import NvtargetError, quoted
+from ..ir import ControlCode, Register
 from ..ir.control import code_as_found, pack_fields
 from ..targets.target import Target
 from ..text.control import control_bits
 from ..vocabulary import Stage
 from .codec import assemble, decode
-from .dialects import ENVYDIS, Row, Section
+from .decoder import text_of
+from .dialects import ENVYDIS, Row, Section, Word
 from .fields import GROUP_BYTES, WORD_BYTES
 from .instruction import MachineInstruction
 from .isa import Flow
-from .kernel import (
-    PER_GROUP,
-    Kernel,
-    address_of,
-    chip_of_file,
-    codes_in,
-)
+from .kernel import PER_GROUP, Kernel, address_of, chip_of_file, codes_in
 
 NUMERIC_TARGET = re.compile(r"(?<=[\s,])-?0x[0-9a-fA-F]++(?=\s*+(?:$|\^))")
 _NAME = re.compile(r"\b\w++(?:\[\d++\])?")
 _SYMBOL = re.compile(r"32@(?:lo|hi)\([^,]*+|`\((?P<name>[^)`]*+)\)")
+_ENVYDIS_REGISTER = re.compile(r"\$r([1-9]\d{0,2})\b")  # Not $r0, which an unused field may show.
 _JUMP_TABLE = re.compile(r'BRANCH_TARGETS([^"]*)')
 _MAXAS_LABEL = re.compile(r" (TARGET\d++)$")
+_MAXAS_CONSTANT = re.compile(r"\b(?:param_\d+|(?:block|grid)Dim[XYZ])\b")
 _MAXAS_PUSH = re.compile(r"(?:SSY|PBK)\s++(TARGET\d++)")
 _ENDS_A_PATH = re.compile(r"(?:SYNC|BRK|CONT|RET|EXIT|BRA\s++TARGET\d++)")
-
-
-def first_address(section: Section) -> int | None:
-    """Where the kernel starts by its printed addresses; None if lines have since been added or taken out."""
-    starts = {row.address - address_of(n) for n, row in enumerate(section.rows) if row.address is not None}
-    start = min(starts, default=0)
-    return start if len(starts) <= 1 and start % GROUP_BYTES == 0 else None
 
 
 def kernel_of(section: Section, target: Target | None, used_by_data: Collection[str]) -> Kernel:
@@ -59,7 +48,13 @@ def kernel_of(section: Section, target: Target | None, used_by_data: Collection[
             if decode(insn.word).flow is Flow.INDIRECT and (table := reader.jump_table(row)):
                 tables[position] = table
         except NvtargetError as error:
-            raise NvtargetError(error.message, error.location or row.location) from None
+            raise NvtargetError(error.message, row.location) from None
+    if section.name and section.has_control_words:
+        # A disassembler prints whole groups, and the code ends with a jump or with padding.
+        last = decode(insn.word)
+        runs_on = last.known and last.flow in (Flow.NEXT, Flow.PUSH) and last.mnemonic != "NOP"
+        if runs_on or len(instructions) % PER_GROUP:
+            raise NvtargetError(f"the listing is cut: {section.name} does not end here", row.location)
     return Kernel(
         section.name or "kernel",
         chip,
@@ -87,101 +82,111 @@ def _lost_labels(section: Section) -> dict[str, int]:
     return {label: unreached[0]} if len(unreached) == 1 else {}
 
 
+def _words_and_codes(section: Section) -> tuple[list[int], list[ControlCode]]:
+    """What the hex words give, if there are any. Each must lie between its row and the next."""
+    rows, words = section.rows, iter(section.words)
+    for row in rows:
+        if row.address is not None and row.address % GROUP_BYTES == 0:
+            message = f"Maxwell has a control word at {row.address:#x}, not an instruction"
+            raise NvtargetError(f"{message}: is this code for Kepler, or for Volta or later?", row.location)
+    if not section.has_control_words:
+        return [word.bits for word in words], []
+    start, found = (rows[0].address or 0) // GROUP_BYTES * GROUP_BYTES, []
+    codes: list[ControlCode] = []
+    for position, row in enumerate(rows):
+        in_place = row.address in (None, expected := start + address_of(position))
+        if position and not in_place:
+            raise NvtargetError(f"expected the address {expected:#x}: is a line missing?", row.location)
+        if position % PER_GROUP == 0:
+            word = next(words, None)
+            if word is None or word.location.line >= row.location.line or not in_place:
+                hint = "" if position else ": an excerpt must start with one"
+                raise NvtargetError(
+                    f"the control word before this instruction is missing{hint}", row.location
+                )
+            codes += _codes_of(word)
+        word = next(words, None)
+        following = rows[position + 1].location.line if position + 1 < len(rows) else math.inf
+        if word is None or not row.location.line <= word.location.line < following:
+            raise NvtargetError("this instruction's word is missing or out of place", row.location)
+        found.append(word.bits)
+    if extra := next(words, None):
+        raise NvtargetError("the listing is cut: no instruction follows this word", extra.location)
+    return found, codes
+
+
+def _codes_of(word: Word) -> tuple[ControlCode, ...]:
+    codes = codes_in(word.bits, word.location)
+    parts = ENVYDIS.fullmatch(word.location.text)  # envydis spells a control word out beside its bits.
+    with suppress(NvtargetError):
+        if not parts or control_bits(parts["text"]) == [code.bits for code in codes]:
+            return codes
+    raise NvtargetError("the codes on this line disagree with its word", word.location)
+
+
 class _Reader:
-    """Assembles a kernel's rows, or decodes them where the listing has their words."""
+    """Assembles a kernel's rows, and compares them with their words where the listing has those."""
 
     def __init__(self, section: Section, labels: dict[str, int]) -> None:
-        self._section = section
-        self._labels = labels
+        self._section, self._labels = section, labels
         self._label_addresses = {name: address_of(position) for name, position in labels.items()}
-        self._start = first_address(section)
         self._printed = {row.address: n for n, row in enumerate(section.rows)}
-        self._has_codes = not section.is_envydis and any(row.parts["code"] for row in section.rows)
-        self._words: list[int] = []
-        self._codes: list[ControlCode] = []
-        for row in section.rows:
-            if row.address is not None and row.address % GROUP_BYTES == 0:
-                message = f"Maxwell has a control word at {row.address:#x}, not an instruction"
-                raise NvtargetError(
-                    f"{message}: is this code for Kepler, or for Volta or later?", row.location
-                )
-        if self._has_codes and len(section.words) == len(section.rows):
-            self._words = [word.bits for word in section.words]
-        elif section.words:
-            self._split_groups()
-
-    def _split_groups(self) -> None:
-        """Sort the words into control words and instructions. Each must lie between its row and the next."""
-        words, rows = iter(self._section.words), self._section.rows
-        start = (rows[0].address or 0) // GROUP_BYTES * GROUP_BYTES
-        for position, row in enumerate(rows):
-            if row.address not in (None, expected := start + address_of(position)):
-                raise NvtargetError(f"expected the address {expected:#x}: is a line missing?", row.location)
-            if position % PER_GROUP == 0:
-                word = next(words, None)
-                if word is None or word.location.line >= row.location.line:
-                    raise NvtargetError("the control word before this instruction is missing", row.location)
-                self._codes += codes_in(word.bits, word.location)
-                _compare_sched_line(word.location, self._codes[-PER_GROUP:])
-            word = next(words, None)
-            following = rows[position + 1].location.line if position + 1 < len(rows) else math.inf
-            if word is None or not row.location.line <= word.location.line < following:
-                raise NvtargetError("this instruction's word is missing or out of place", row.location)
-            self._words.append(word.bits)
-        if extra := next(words, None):
-            raise NvtargetError("the listing is cut: no instruction follows this word", extra.location)
-        if self._section.name and len(rows) % PER_GROUP:
-            raise NvtargetError("the listing is cut: this kernel ends inside a group", rows[-1].location)
+        self._words, self._codes = _words_and_codes(section)
 
     def instruction(self, position: int, row: Row) -> MachineInstruction:
-        address = address_of(position)
+        address, text = address_of(position), row.parts["text"]
         control = self._codes[position] if self._codes else None
         if self._section.is_envydis or (self._codes and not decode(self._words[position]).known):
-            return MachineInstruction(self._words[position], control, address, row.location)
-        word, reuse = self._assemble(position, row)
-        if self._has_codes:
-            written = self._written_code(row, reuse)
-            if control and control.without_reuse() != written.without_reuse():
-                raise NvtargetError(f"the control word disagrees with this code: it has {control}")
-            control = control or written
-        insn = MachineInstruction(word, control, address, row.location, 0 if control else reuse)
-        if not self._words:
-            return insn
-        given = attrs.evolve(insn, word=self._words[position])
-        symbols = (match["name"] not in self._labels for match in _SYMBOL.finditer(row.parts["text"]))
-        if given.text != MachineInstruction(word, address=address, flags=reuse).text and not any(symbols):
+            # We cannot assemble this text, but an edited register shows.
+            insn = MachineInstruction(self._words[position], control, address, row.location)
+            named = {Register(int(number)) for number in _ENVYDIS_REGISTER.findall(text)}
+            agrees = named <= {*insn.reads, *insn.writes} or not decode(insn.word).known
+        else:
+            word, reuse = self._assemble(text, address)
+            if self._section.has_codes:
+                control = self._written_code(row, reuse, control)
+            given = self._words[position] if self._words else word
+            insn = MachineInstruction(given, control, address, row.location, 0 if control else reuse)
+            is_linked = any(match["name"] not in self._labels for match in _SYMBOL.finditer(text))
+            agrees = not self._words or is_linked or insn.text == text_of(word, reuse, address)
+        if not agrees:
             raise NvtargetError(
-                f"the text disagrees with its word, {given.word:#018x}, which is {given.text}: "
+                f"the text disagrees with its word, {insn.word:#018x}, which is {insn.text}: "
                 "to edit code, use the listing of `nvtarget disassemble`"
             )
-        return given
+        return insn
 
-    def _written_code(self, row: Row, reuse: int) -> ControlCode:
+    def _written_code(self, row: Row, reuse: int, in_word: ControlCode | None) -> ControlCode:
         if not row.parts["code"]:
             raise NvtargetError("this instruction has no control code, though others have")
-        return code_as_found(control_bits(row.parts["code"])[0] | pack_fields({"ru": reuse}))
+        written = code_as_found(control_bits(row.parts["code"])[0] | pack_fields({"ru": reuse}))
+        if in_word and in_word.without_reuse() != written.without_reuse():
+            raise NvtargetError(f"the control word disagrees with this code: it has {in_word}")
+        return in_word or written
 
-    def _assemble(self, position: int, row: Row) -> tuple[int, int]:
-        text = " ".join(row.parts["text"].split())
+    def _assemble(self, text: str, address: int) -> tuple[int, int]:
+        text = " ".join(text.split())
         if constants := self._section.constants:
             text = _NAME.sub(lambda match: constants.get(match[0], match[0]), text)
+        elif self._section.is_maxas and (name := _MAXAS_CONSTANT.search(text)):
+            raise NvtargetError(f"{name[0]} needs the <CONSTANT_MAPPING> from the top of its listing")
         if (label := _MAXAS_LABEL.search(text)) and label[1] not in self._labels:
-            raise NvtargetError(f"there is no label {quoted(label[1])}: if maxas lost it, check the cubin")
+            cause = "the listing is cut, or maxas lost it and only the cubin can be checked"
+            raise NvtargetError(f"there is no label {quoted(label[1])}: {cause}")
         # The linker fills in a symbol's address. Until then the word holds 0.
         linked = _SYMBOL.sub(lambda match: match[0] if match["name"] in self._labels else "0x0", text)
-        address = address_of(position)
         word, reuse = assemble(linked, address, self._label_addresses)
-        if linked != text and not self._words and decode(word).offset is not None:
+        if decode(word).offset is None:
+            return word, reuse
+        if linked != text and not self._words:
             raise NvtargetError(f"the target of {quoted(text)} is no label of this kernel")
-        if self._start != 0 and decode(word).offset is not None:
-            return assemble(NUMERIC_TARGET.sub(self._own_address, linked), address, self._label_addresses)
-        return word, reuse
+        return assemble(NUMERIC_TARGET.sub(self._own_address, linked), address, self._label_addresses)
 
     def _own_address(self, number: re.Match[str]) -> str:
         """The address in the kernel of what the listing prints at this one."""
         printed = int(number[0], 16)
-        if self._start is not None:
-            return hex(printed - self._start)
+        if self._section.start is not None:
+            return hex(printed - self._section.start)
         position = self._printed.get(printed if printed % GROUP_BYTES else printed + WORD_BYTES)
         if position is None:
             raise NvtargetError(f"no line has the address {printed:#x}, to which this branches: use a label")
@@ -194,13 +199,3 @@ class _Reader:
             if self._labels.get(name) not in range(len(self._section.rows)):
                 raise NvtargetError(f"the target {quoted(name)} is no label of an instruction in this kernel")
         return tuple(self._labels[name] for name in names)
-
-
-def _compare_sched_line(place: Location, codes: list[ControlCode]) -> None:
-    """envydis spells a control word out beside its bits."""
-    parts = ENVYDIS.fullmatch(place.text)
-    try:
-        if parts and control_bits(parts["text"]) != [code.bits for code in codes]:
-            raise NvtargetError("the codes on this line disagree with its word")
-    except NvtargetError as error:
-        raise NvtargetError(error.message, place) from None

@@ -14,18 +14,15 @@ from .dialects import ENVYDIS, Row, Section
 from .fields import WORD_BYTES
 from .instruction import MachineInstruction
 from .kernel import PER_GROUP, Kernel, branch_address, words_of
-from .listing import NUMERIC_TARGET, first_address
+from .listing import NUMERIC_TARGET
 
 
-def rewritten_lines(
-    lines: Sequence[str], section: Section, old: Kernel, new: Kernel
-) -> tuple[range, list[str]]:
-    """The range of lines that hold the kernel's code, and the lines to put there."""
-    places = [item.location for item in section.rows] + [word.location for word in section.words]
-    code_lines = {place.line - 1 for place in places}
-    span = range(min(code_lines), max(code_lines) + 1)
+def rewrite(lines: list[str], section: Section, old: Kernel, new: Kernel) -> None:
+    """Replace the lines that hold a kernel's code."""
     if new.instructions == old.instructions:
-        return span, list(lines[span.start : span.stop])
+        return
+    code_lines = {place.line - 1 for _, place in (*section.rows, *section.words)}
+    span = range(min(code_lines), max(code_lines) + 1)
     if len(old.instructions) % PER_GROUP == 0 and not section.is_maxas:
         new = new.padded()
     positions = {row.location: position for position, row in enumerate(section.rows)}
@@ -47,7 +44,7 @@ def rewritten_lines(
     for position, origin in enumerate(origins):
         written += others[position]
         written += (line + ending for line in writer.lines(position, origin))
-    return span, written + others[len(origins)]
+    lines[span.start : span.stop] = written + others[len(origins)]
 
 
 def _anchors(old: Kernel, new: Kernel, origins: Sequence[int | None]) -> list[int]:
@@ -77,19 +74,18 @@ class _Writer:
 
     def __init__(self, section: Section, old: Kernel, new: Kernel) -> None:
         self._section, self._old, self._new = section, old, new
-        self._start = first_address(section) or 0
+        self._start = section.start or 0
         self._groups = new.padded().instructions
-        self._words = words_of(bytes(new), new.name)
+        self._words = words_of(bytes(new))
         self._plain = next((row for row in section.rows if row.parts["text"][0] != "@"), section.rows[0])
         self._in_place = [insn.word for insn in new.instructions] == [insn.word for insn in old.instructions]
-        self._has_control_words = len(section.words) > len(section.rows)
         self._has_braces = not section.is_envydis and any("{" in row.parts["lead"] for row in section.rows)
         self._word_column = section.words[0].location.text.rfind("/* 0x") if section.words else 0
 
     def lines(self, position: int, origin: int | None) -> Iterator[str]:
         insn = self._new.instructions[position]
         row = self._plain if origin is None else self._section.rows[origin]
-        if self._has_control_words and position % PER_GROUP == 0:
+        if self._section.has_control_words and position % PER_GROUP == 0:
             yield self._control_line(position)
         if self._section.is_envydis:
             text = _envydis_text(insn) if origin is None else self._retargeted(row.parts["text"], insn)
@@ -106,11 +102,10 @@ class _Writer:
         return self._envydis_line(address, f"sched {codes}")
 
     def _envydis_line(self, address: int, text: str) -> str:
-        mark = " " * len(self._plain.parts["mark"])
-        if self._in_place and (
-            old := ENVYDIS.match(self._section.words[address // WORD_BYTES].location.text)
-        ):
-            mark = old["mark"]  # It flags the target of a branch.
+        mark = " " * len(self._plain.parts["mark"])  # It flags the target of a branch.
+        if self._in_place:
+            old = ENVYDIS.match(self._section.words[address // WORD_BYTES].location.text)
+            mark = old["mark"] if old else mark
         high, low = divmod(self._words[address // WORD_BYTES], 1 << 32)
         return f"{self._start + address:08x}: {low:08x} {high:08x}{mark}{text}"
 
@@ -148,7 +143,7 @@ class _Writer:
         return code is not None and code.stall == 0 and not code.yields
 
     def _code(self, insn: MachineInstruction, written: str) -> str:
-        if insn.control is None or (self._has_control_words and not written):
+        if insn.control is None or (self._section.has_control_words and not written):
             return ""
         if self._section.is_maxas:
             return notations(insn.control)["maxas"]
@@ -166,10 +161,10 @@ class _Writer:
         after = insn.text.split(",")
         if len(written) == len(after):
             after = [now if now != was else own for own, was, now in zip(written, before, after, strict=True)]
-        hidden = (
-            "" if self._has_control_words else spell(insn.word, insn.reuse, insn.address)[len(insn.text) :]
-        )
-        return self._retargeted(",".join(after), insn) + hidden
+        text = self._retargeted(",".join(after), insn)
+        if self._section.has_control_words:
+            return text
+        return text + spell(insn.word, insn.reuse, insn.address).removeprefix(insn.text)  # The hidden bits.
 
     def _retargeted(self, text: str, insn: MachineInstruction) -> str:
         target = branch_address(insn)

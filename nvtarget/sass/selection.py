@@ -13,7 +13,7 @@ from ..ir.shape import OperandShape
 from ..tablefile import TableFile, plain_data, shipped_path
 from ..vocabulary import DataFile, DataType, Op, modifier_words
 
-SOURCE_NAMES = "abc"
+SOURCE_NAMES = ("a", "b", "c")
 
 
 def machine_forms(insn: Instruction) -> list[str]:
