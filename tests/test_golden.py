@@ -1,4 +1,4 @@
-"""Each distinct capability table is a file, named for the first chip that has it. An overlay's is a diff.
+"""The table of each family's first chip is a file. Other chips and overlays are diffs, each stored once.
 
 After a deliberate change: pytest tests/test_golden.py --update-golden
 """
@@ -25,10 +25,13 @@ def difference(old, new):
 
 
 def golden_files():
-    names, index = {}, []
+    names, index, firsts = {}, [], {}
     for chip in chips():
         table = capability_table(get_target(chip), "lines")
-        files = [names.setdefault(table, f"{chip.name.lower()}.txt")]
+        first = firsts.setdefault(chip.family, table)
+        files = [names.setdefault(first, f"{chip.name.lower()}.txt")]
+        if table != first:
+            files.append(names.setdefault(difference(first, table), f"{chip.name.lower()}.diff"))
         for overlay in ("classic", "strict"):
             changes = difference(table, capability_table(get_target(chip, [overlay]), "lines"))
             files.append(names.setdefault(changes, f"{chip.name.lower()}-{overlay}.diff"))
