@@ -102,6 +102,12 @@ queue:
   - {rule: own-queue,  unit: [wide, sfu, multiply, shared],   then: same,      why: ptxas relies on the order of this unit's results.}
   - {rule: no-queue,                                          then: none,      why: Nothing shows that this unit keeps an order.}
 
+# The least number of registers that the chip reads from the first source on, however few the IR names.
+first_source:
+  - {rule: type-query, op: TXQ, subop: type, then: 1, why: A query of the type takes no level.}
+  - {rule: size-query, op: TXQ, subop: ind,  then: 2, why: "TXQ.B reads a level after the handle, even where Mesa gives it none."}
+  - {rule: as-named,                         then: 1, why: The instruction reads the registers that it names.}
+
 # Cycles after its issue at which an instruction reads a register of `file`.
 late_read:
   - {rule: at-once,     file: {not: gpr},          then: 0, why: Predicates and the carry are read at issue.}

@@ -51,6 +51,7 @@ BOUNDARIES = [
     (f"s2: {MOV}; s{{}}: nop; s1: {USE}", 4, "alu"),
     ("s{}: mov u64 $r0d 0; s1: mov u32 $r2 $r1", 6, "alu"),
     ("s{}: mov u32 $r7 0; s1 w0: texgrad 2D $r0 $s0 r___ f32 $r0 $r0d $r4", 2, "alu"),
+    ("s{}: mov u32 $r1 0; s1: texquery ind 2D_MS $r255 $s0 r___ f32 $r2 $r0 $r255", 2, "alu"),
     (f"s{{}}: brev u32 $r0 $r1; s1: {USE}", 6, "no-estimate"),
     (f"s{{}}: permt u32 $r0 $r1 $r2 $r3; s1: {USE}", 6, "permt"),
     (f"s{{}}: rdsv u32 $r0 sv[CLOCK:0]; s1: {USE}", 6, "alu"),
@@ -203,6 +204,7 @@ def test_case(text, safe, unsafe, name):
 
 
 CLEAN = [
+    "s1: mov u32 $r1 0; s1: texquery ind type 2D_MS $r255 $s0 __b_ f32 $r2 $r0 $r255",
     f"s1: {MOV}; s1: {MOV}",
     f"s1: {SET}; s1 w0: set u8 $p0 lt f64 $r2d $r4d",
     f"s2 w0: $p0 ld u32 $r0 l[0x0]; s1: {SET}",
@@ -296,8 +298,10 @@ def test_a_finding_names_both_ends():
     )
 
 
-def test_a_missing_wait_is_reported_once():
-    assert names(f"s2 w0: {LOAD}; s1: {USE}; s1: {USE}; s1: {CLOBBER}; s15: exit") == ["result"]
+def test_the_results_and_the_sources_of_a_producer_are_each_reported_once():
+    uses = f"s1: {USE}; s1: {USE}; s1: {CLOBBER}; s1: {CLOBBER}"
+    assert names(f"s2 w0: {LOAD}; {uses}; s15: exit") == ["result", "source"]
+    assert names(f"s2 w0: {M_LOAD}; s1: {M_USE}; s6: RET") == ["result", "leave"]
 
 
 def test_a_long_stall_is_mended_by_yielding():
@@ -448,9 +452,7 @@ def test_recorded_kernels():
     for row in rows("sass-hazard-cases"):
         kernel = with_codes(kernels[row["name"]], {row["index"]: code_as_found(row["code"])})
         found = {hazard.name for hazard in errors(kernel, get_target(kernel.chip))}
-        # A missing wait is reported once, though it may be missed again by a write or an exit.
-        same_wait = {"source", "leave"} if "result" in found else set()
-        assert found <= set(row["rules"]) <= found | same_wait, row
+        assert found == set(row["rules"]), row
 
 
 @needs_reference

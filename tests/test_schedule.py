@@ -17,6 +17,7 @@ from nvtarget import (
     NvtargetError,
     Op,
     count_cycles,
+    encode,
     find_hazards,
     get_target,
     parse_instruction,
@@ -276,6 +277,30 @@ def test_nothing_moves_or_stays_in_flight_at_a_jump_to_an_unknown_place():
     scheduled = schedule(kernel, GM204)
     assert [insn.word for insn in scheduled.instructions] == [insn.word for insn in kernel.instructions]
     assert scheduled.instructions[2].control.write_barrier in scheduled.instructions[3].control.wait
+
+
+def test_where_jumps_may_lead_anywhere_only_the_pairs_and_reuses_of_the_input_stay():
+    pair = "s0 n: MOV R5, RZ; s1: STS [RZ], R6; s1 n: FMUL R2, R0.reuse, R1; s1: FMUL R3, R0, R4"
+    plain = "s1: MOV R7, RZ; s1: STS [RZ], R6; s1: FMUL R8, R0, R1; s1: FMUL R9, R0, R4"
+    scheduled = schedule(snippet(f"s1: AST a[0x4], RZ; s5: BRX R4; {pair}; {plain}"), GM204)
+    found = [(insn.control.stall, insn.reuse) for insn in scheduled.instructions[2:]]
+    assert found == [(0, 0), (1, 0), (1, 1), *[(1, 0)] * 5]
+
+
+def test_a_pinned_kernel_keeps_a_quiet_time_warning_only_where_no_stalls_can_hold_it():
+    warnings = [
+        len(find_hazards(schedule(snippet("MOV R0, RZ; " * count + "EXIT", pinned=True), GM204), GM204))
+        for count in (3, 4)
+    ]
+    assert warnings == [1, 0]
+
+
+def test_a_schedule_of_the_ir_holds_as_machine_code_and_is_padded_there():
+    query = "texquery ind 2D_MS $r255 $s0 r___ f32 $r2 $r0 $r255"
+    program = snippet(f"mov u32 $r1 0x00000001; {query}; mov u32 $r1 0x00000002; exit - #")
+    kernel = encode(schedule(program, GM204), GM204)
+    assert [hazard.name for hazard in find_hazards(kernel, GM204)] == ["quiet time"]
+    assert find_hazards(schedule(kernel, GM204, reorder=False), GM204) == []
 
 
 def test_an_overlay_changes_the_schedule_and_a_long_delay_gets_a_nop():

@@ -6,19 +6,12 @@ from collections.abc import Sequence
 from itertools import combinations
 from math import inf
 from operator import attrgetter
-from typing import NamedTuple
 
 from ..ir.control import BARRIERS
 from .dependences import RESULT, SOURCE, Graph
+from .in_flight import Walker
 from .ordering import issue_times
-
-
-class Barriers(NamedTuple):
-    """By position: the barrier that a step sets for its results and for its sources, and its waits."""
-
-    write: list[int | None]
-    read: list[int | None]
-    wait: list[frozenset[int]]
+from .steps import Barriers, Clash, Listing, Step
 
 
 class _Group:
@@ -39,11 +32,11 @@ class _Group:
         self.members += other.members
 
 
-def assign_barriers(graph: Graph, order: Sequence[int], positions: Sequence[int]) -> Barriers:
+def assign_barriers(graph: Graph, order: Sequence[int]) -> Barriers:
     """The barriers that steps set, and the waits that are only there to free one."""
     barriers = Barriers([None] * len(order), [None] * len(order), [frozenset()] * len(order))
     free_from = [0] * BARRIERS
-    for group in sorted(_groups(graph, order, positions, barriers), key=attrgetter("start")):
+    for group in sorted(_groups(graph, order, barriers), key=attrgetter("start")):
         # The one that has been free longest is the least likely to be pending on another path.
         number = free_from.index(min(free_from))
         free_from[number] = group.need
@@ -54,9 +47,21 @@ def assign_barriers(graph: Graph, order: Sequence[int], positions: Sequence[int]
     return barriers
 
 
-def _groups(graph: Graph, order: Sequence[int], positions: Sequence[int], barriers: Barriers) -> list[_Group]:
+def add_waits(listing: Listing, steps: Sequence[Step], barriers: Barriers) -> None:
+    """Follow every path, and wait wherever a step meets a register that is in flight."""
+
+    def wait(clash: Clash, is_result: bool) -> None:
+        write, read = barriers.write[clash.producer], barriers.read[clash.producer]
+        barrier = write if is_result or read is None else read
+        assert barrier is not None
+        barriers.wait[clash.consumer] |= {barrier}
+
+    Walker(steps, barriers, wait, cautious=True).follow(listing)
+
+
+def _groups(graph: Graph, order: Sequence[int], barriers: Barriers) -> list[_Group]:
     """Group what is in flight so that no more groups than barriers are ever open, at the least delay."""
-    times = issue_times(graph, order)
+    times, positions = issue_times(graph, order), sorted(range(len(order)), key=order.__getitem__)
     deadlines = [*[times[index] for index in order], inf]
     groups: dict[_Group, None] = {}
     open_: list[_Group] = []

@@ -7,10 +7,13 @@ further stacks that reach a block share one copy, which adds paths that no threa
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from ..analysis.cfg import ControlFlow
+from ..sass.codec import Decoded
+from ..sass.isa import Flow
 
 # The budget, in instructions: so many for each of the kernel's own, and a number besides.
 _COPIES, _SPARE = 3, 10_000
@@ -18,40 +21,28 @@ _COPIES, _SPARE = 3, 10_000
 _DEEPEST_SEARCH = 16
 
 
-class Entry(NamedTuple):
+class _Entry(NamedTuple):
     """The kinds of pop that stop at it, such as "sync", and the position that they go to."""
 
     kinds: tuple[str, ...]
     target: int
 
 
-class Block(NamedTuple):
-    """Some steps, what they push, and where the last of them goes."""
-
-    span: range
-    pushes: Sequence[Entry] = ()
-    falls_through: bool = True
-    jumps: Sequence[int] = ()
-    # What a jump pushes, if it is a call.
-    call: Entry | None = None
-    pop: str | None = None
-
-
 class _Stack:
     """An entry on top of the stack `below`. With no entry: any of `alternatives`, or the empty stack."""
 
-    def __init__(self, entry: Entry | None = None, below: _Stack | None = None) -> None:
+    def __init__(self, entry: _Entry | None = None, below: _Stack | None = None) -> None:
         self.entry, self.below = entry, below
         self.alternatives: dict[_Stack, None] = {}
         # Where each kind of pop stops: at an entry of that kind, or else at `bottom`.
-        self.nearest: dict[str, _Stack] = (
-            below.nearest | dict.fromkeys(entry.kinds, self) if entry and below else {}
-        )
+        self.nearest: dict[str, _Stack] = {}
+        if entry and below:
+            self.nearest = below.nearest | dict.fromkeys(entry.kinds, self)
         self.bottom: _Stack = below.bottom if below else self
         # For each kind of pop that searches the alternatives, an empty block that leads to all that it finds.
         self.forks: dict[str, int] = {}
 
-    def holds(self, entry: Entry) -> bool:
+    def holds(self, entry: _Entry) -> bool:
         stack = self.nearest.get(entry.kinds[0])
         for _ in range(_DEEPEST_SEARCH):
             if not (stack and stack.below) or stack.entry == entry:
@@ -61,11 +52,18 @@ class _Stack:
 
 
 class Paths:
-    def __init__(self, blocks: Sequence[Block]) -> None:
-        self._blocks = {block.span.start: block for block in blocks}
-        self._budget = _SPARE + _COPIES * sum(len(block.span) for block in blocks)
+    """`named` has an entry for each instruction that steers: its targets, or None if they are unknown."""
+
+    def __init__(self, code: Sequence[Decoded], named: Mapping[int, Sequence[int] | None]) -> None:
+        self._code, self._named = code, named
+        self.targets = {target for targets in named.values() for target in targets or ()}
+        self.targets.update(position + 1 for position in named if code[position].flow is Flow.CALL)
+        ends = {position + 1 for position in named if code[position].flow is not Flow.PUSH}
+        cuts = sorted({0, len(code), *self.targets, *ends})
+        self._blocks = {start: range(start, stop) for start, stop in pairwise(cuts)}
+        self._budget = _SPARE + _COPIES * len(code)
         self._empty = _Stack()
-        self._pushed: dict[tuple[Entry, _Stack], _Stack] = {}
+        self._pushed: dict[tuple[_Entry, _Stack], _Stack] = {}
         self._shared: dict[int, _Stack] = {}
         self._copies: dict[int, dict[_Stack, int]] = {}
         self._spans: list[range] = []
@@ -105,9 +103,9 @@ class Paths:
         if stack not in copies and copies and self._budget < 0:
             stack = self._share(start, stack)
         if stack not in copies:
-            block = self._blocks[start]
-            self._budget -= len(block.span) + len(block.jumps)
-            copies[stack] = self._new_copy(block.span)
+            span = self._blocks[start]
+            self._budget -= len(span) + len(self._named.get(span[-1]) or ())
+            copies[stack] = self._new_copy(span)
             self._unvisited.append((copies[stack], stack))
         return [copies[stack]]
 
@@ -118,20 +116,29 @@ class Paths:
             self._unpopped += [(fork, stack, kind) for kind, fork in shared.forks.items()]
         return shared
 
-    def _push(self, entry: Entry | None, stack: _Stack) -> _Stack:
-        if entry is None or stack.holds(entry):
-            return stack
-        return self._pushed.setdefault((entry, stack), _Stack(entry, stack))
+    def _push(self, entry: _Entry, stack: _Stack) -> _Stack:
+        return stack if stack.holds(entry) else self._pushed.setdefault((entry, stack), _Stack(entry, stack))
 
     def _visit(self, copy: int, stack: _Stack) -> None:
-        block, successors = self._blocks[self._spans[copy].start], self._successors[copy]
-        for entry in block.pushes:
-            stack = self._push(entry, stack)
-        for target in block.jumps:
-            successors += self._enter(target, self._push(block.call, stack))
-        if block.pop:
-            self._unpopped.append((copy, stack, block.pop))
-        if block.falls_through and (following := self._enter(block.span.stop, stack)):
+        span, successors = self._spans[copy], self._successors[copy]
+        for position in filter(self._named.__contains__, span):
+            insn, targets = self._code[position], self._named[position]
+            if insn.flow is Flow.PUSH and insn.stack:
+                for target in targets or ():
+                    stack = self._push(_Entry((insn.stack, insn.mnemonic), target), stack)
+            elif insn.flow is Flow.POP and insn.stack:
+                self._unpopped.append((copy, stack, insn.stack))
+            elif insn.flow is Flow.INDIRECT and targets is None:
+                self._unpopped.append((copy, stack, "PRET"))  # A call through a pointer comes back there.
+            else:
+                onward = (
+                    self._push(_Entry(("return",), span.stop), stack) if insn.flow is Flow.CALL else stack
+                )
+                for target in targets or ():
+                    successors += self._enter(target, onward)
+        last = self._code[span[-1]]
+        falls_through = last.conditional or last.flow in (Flow.NEXT, Flow.PUSH, Flow.CALL_OUT)
+        if falls_through and (following := self._enter(span.stop, stack)):
             successors += following
             self._fall_throughs[copy] = following[0]
 

@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..errors import require_within
 from ..ir import Program
-from ..targets.distances import Timing
 from ..targets.target import Target
 from .adapters import listing_of
 from .dependences import DISTANCE, dependence_graph
-from .steps import Listing, Step
+from .steps import Barriers, Listing, Step
 
 if TYPE_CHECKING:
     from ..sass.kernel import Kernel
@@ -28,64 +27,38 @@ class Release(NamedTuple):
 
 
 class Clock:
-    def __init__(self, memory: int | None = None) -> None:
-        self.now, self._memory = 0, memory
+    def __init__(self, steps: Sequence[Step], barriers: Barriers, memory: int | None = None) -> None:
+        self.now = 0
+        # For each step that had to wait, the release that it needed.
+        self.blocked: dict[int, Release] = {}
+        self._steps, self._barriers, self._memory = steps, barriers, memory
         self._releases: dict[int, list[Release]] = defaultdict(list)
 
-    def set(self, position: int, timing: Timing, write: int | None, read: int | None) -> None:
-        if write is not None:
+    def wait(self, position: int) -> int:
+        """Go on until a step's waits are met. Gives the cycles that this took."""
+        start, waits = self.now, [(barrier, 0) for barrier in self._barriers.wait[position]]
+        for barrier, left in (*waits, *self._steps[position].counted_waits):
+            releases = self._releases[barrier]
+            releases.sort(reverse=True)
+            if len(releases) > left and releases[left].cycle > self.now:
+                self.blocked[position], self.now = releases[left], releases[left].cycle
+            del releases[left:]
+        return self.now - start
+
+    def issue(self, position: int, stall: int) -> None:
+        timing = self._steps[position].timing
+        if (write := self._barriers.write[position]) is not None:
             cycle = self.now + timing.result_time(self._memory)
             self._releases[write].append(Release(cycle, position, write, True))
-        if read is not None:
+        if (read := self._barriers.read[position]) is not None:
             self._releases[read].append(Release(self.now + timing.read_release, position, read, False))
+        self.now += stall
 
-    def wait(self, barriers: Iterable[int], counted: Iterable[tuple[int, int]]) -> Release | None:
-        """Go on until all the waits are met. Gives the release that took longest, if any took time."""
-        last = None
-        for barrier, left in (*[(barrier, 0) for barrier in barriers], *counted):
-            releases = self._releases[barrier]
-            if len(releases) > left:
-                releases.sort(reverse=True)
-                if releases[left].cycle > self.now:
-                    last = releases[left]
-                    self.now = last.cycle
-                del releases[left:]
-        return last
-
-
-class Run(NamedTuple):
-    """When the last stall ends; and for each step that had to wait, the release that it needed."""
-
-    now: int
-    blocked: dict[int, Release]
-
-
-def run(
-    steps: Sequence[Step],
-    stalls: Sequence[int],
-    writes: Sequence[int | None],
-    reads: Sequence[int | None],
-    waits: Sequence[frozenset[int]],
-    memory: int | None = None,
-) -> Run:
-    clock, blocked = Clock(memory), {}
-    for position, step in enumerate(steps):
-        has_waits = waits[position] or step.counted_waits
-        if has_waits and (release := clock.wait(waits[position], step.counted_waits)):
-            blocked[position] = release
-        if writes[position] is not None or reads[position] is not None:
-            clock.set(position, step.timing, writes[position], reads[position])
-        clock.now += stalls[position]
-    return Run(clock.now, blocked)
-
-
-def _run_listing(listing: Listing, memory: int | None) -> tuple[list[int], Run]:
-    if memory is not None:
-        require_within(memory, 0, 1 << 32, "memory")
-    codes = listing.codes
-    stalls = [listing.model.counted_stall(code) for code in codes]
-    writes, reads = [code.write_barrier for code in codes], [code.read_barrier for code in codes]
-    return stalls, run(listing.steps, stalls, writes, reads, [code.wait for code in codes], memory)
+    def run(self, stalls: Iterable[int]) -> int:
+        for position, stall in enumerate(stalls):
+            self.wait(position)
+            self.issue(position, stall)
+        return self.now
 
 
 def count_cycles(program: Program | Kernel, target: Target, memory: int | None = None) -> int:
@@ -93,7 +66,10 @@ def count_cycles(program: Program | Kernel, target: Target, memory: int | None =
 
     `memory` is the time of the memory queue, in place of the table's 32 cycles.
     """
-    return _run_listing(listing_of(program, target), memory)[1].now
+    listing = listing_of(program, target)
+    if memory is not None:
+        require_within(memory, 0, 1 << 32, "memory")
+    return Clock(listing.steps, listing.barriers, memory).run(map(listing.model.counted_stall, listing.codes))
 
 
 class Issue(NamedTuple):
@@ -111,17 +87,15 @@ class Issue(NamedTuple):
 
 def timeline(listing: Listing) -> list[Issue]:
     """When each instruction issues in the cycle count, and why no sooner."""
-    stalls, (_, blocked) = _run_listing(listing, None)
-    steps, graph = listing.steps, dependence_graph(listing.steps, ())
+    steps, stalls = listing.steps, [listing.model.counted_stall(code) for code in listing.codes]
+    graph, clock = dependence_graph(steps, ()), Clock(steps, listing.barriers)
+    clock.run(stalls)
     issues: list[Issue] = []
 
     def why_stalled(position: int) -> tuple[str, int]:
-        previous = position - 1
-        ready = issues[previous].cycle + steps[previous].timing.least_stall
-        reason = (
-            "the least stall" if steps[previous].timing.least_stall >= stalls[previous] else "the stall count"
-        )
-        cause = previous
+        cause, least = position - 1, steps[position - 1].timing.least_stall
+        ready = issues[cause].cycle + least
+        reason = "the least stall" if least >= stalls[cause] else "the stall count"
         # The first of a pair is held up by what the second needs, too.
         for user in range(position, min(position + (1 if stalls[position] else 2), len(steps))):
             for earlier, cycles, kind in graph.predecessors[user]:
@@ -135,7 +109,7 @@ def timeline(listing: Listing) -> list[Issue]:
         stall = stalls[position - 1] if position else 0
         cycle = unblocked = issues[-1].cycle + stall if position else 0
         reason, cause = why_stalled(position) if stall > 1 else ("", None)
-        if release := blocked.get(position):
+        if release := clock.blocked.get(position):
             cycle, cause = release.cycle, release.position
             reason = f"barrier {release.barrier}, the {'result' if release.is_result else 'sources'}"
         starts_block = position in listing.block_starts

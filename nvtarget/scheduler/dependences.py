@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ..targets.distances import read_distance, write_distance
-from .steps import Leaving, Step, file_of
+from .steps import Step, file_of
 
 
 class Kind(Enum):
@@ -30,7 +30,7 @@ Dependence = tuple[int, int, Kind]
 class Graph(NamedTuple):
     """Steps move only within their region, which ends at each fence and at the end of each block.
 
-    Like the cycle count, the graph reads the listing from top to bottom and ignores jumps: `waits.py`
+    Like the cycle count, the graph reads the listing from top to bottom and ignores jumps: `in_flight.py`
     follows those. Dependences between regions tell each what is late at its start and urgent after its end.
     """
 
@@ -68,7 +68,12 @@ def _through_registers(steps: Sequence[Step], memory: int | None) -> list[list[D
         return steps[earlier].guard == guard and writers.get(abs(guard), (-1,))[-1] < earlier
 
     def exclusive(earlier: int, step: Step) -> bool:
-        return ran_under(earlier, -step.guard) and not step.timing.reads_other_lanes
+        return step.excludes(steps[earlier].guard) and ran_under(earlier, -step.guard)
+
+    def overwrite(earlier: int, step: Step, cycles: int, kind: Kind) -> Dependence:
+        """On a variable step that is still busy with a register."""
+        is_safe = steps[earlier].timing.shares_queue(step.timing) or exclusive(earlier, step)
+        return (earlier, 0, ORDER) if is_safe else (earlier, cycles, kind)
 
     def still_showing(earlier: tuple[int, ...], step: Step) -> list[int]:
         """Of the writers with the step's kind of latency, only the last that had other threads counts."""
@@ -92,26 +97,19 @@ def _through_registers(steps: Sequence[Step], memory: int | None) -> list[list[D
         for register in step.writes:
             for writer in writers.get(register, ()):
                 other = steps[writer].timing
-                if other.variable and not (other.shares_queue(timing) or (guard and exclusive(writer, step))):
-                    found.append((writer, other.result_time(memory), RESULT))
-                elif other.variable:
-                    found.append((writer, 0, ORDER))
+                if other.variable:
+                    found.append(overwrite(writer, step, other.result_time(memory), RESULT))
                 else:
                     found.append((writer, write_distance(other, timing, file_of(register)), DISTANCE))
             for reader in readers.pop(register, ()):
-                if reader == index:
-                    continue
                 other = steps[reader].timing
-                is_late = other.variable and register in steps[reader].sources
-                if is_late and not (other.shares_queue(timing) or (guard and exclusive(reader, step))):
-                    found.append((reader, other.read_release, SOURCE))
-                else:
+                if reader != index and other.variable and register in steps[reader].sources:
+                    found.append(overwrite(reader, step, other.read_release, SOURCE))
+                elif reader != index:
                     found.append((reader, 0, ORDER))
         for register in step.writes:
-            if guard or timing.variable:
-                writers[register] = (*still_showing(writers.get(register, ()), step), index)
-            else:
-                writers[register] = (index,)
+            showing = still_showing(writers.get(register, ()), step) if guard or timing.variable else ()
+            writers[register] = (*showing, index)
         predecessors.append(found)
     return predecessors
 
@@ -140,26 +138,15 @@ def _add_memory_order(steps: Sequence[Step], predecessors: list[list[Dependence]
 
 def _add_drains(steps: Sequence[Step], predecessors: list[list[Dependence]], memory: int | None) -> None:
     """The waits of exits and calls for what is still in flight."""
-    for_exit: list[Dependence] = []
-    for_call: list[Dependence] = []
+    # By whether it outlives an exit.
+    in_flight: dict[bool, list[Dependence]] = {False: [], True: []}
     for index, step in enumerate(steps):
         timing = step.timing
-        if step.leaving is None:
-            if timing.variable and step.writes:
-                for_call.append((index, timing.result_time(memory), RESULT))
-                for_exit.append(for_call[-1])
-            elif timing.variable and step.sources:
-                for_call.append((index, timing.read_release, SOURCE))
-                if timing.outlives_exit:
-                    for_exit.append(for_call[-1])
-        elif step.leaving is Leaving.GRAPHICS_EXIT:
-            predecessors[index] += for_exit
-            for_exit = []
-        elif step.leaving in DRAINING:
-            predecessors[index] += for_call
-            for_exit, for_call = [], []
-
-
-# A schedule leaves nothing in flight at these. It does not count on a callee to wait, since once the code is
-# encoded nothing shows which callee it is.
-DRAINING = (Leaving.CALL_OUT, Leaving.WAITING_CALL, Leaving.UNKNOWN_JUMP)
+        if step.leaving:
+            for outlives_exit in filter(step.leaving.needs, in_flight):
+                predecessors[index] += in_flight[outlives_exit]
+                in_flight[outlives_exit] = []
+        elif timing.variable and step.writes:
+            in_flight[True].append((index, timing.result_time(memory), RESULT))
+        elif timing.variable and step.sources:
+            in_flight[timing.outlives_exit].append((index, timing.read_release, SOURCE))

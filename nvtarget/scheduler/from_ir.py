@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import lru_cache
 
+import attrs
+
 from ..analysis.cfg import ControlFlow
 from ..errors import NvtargetError
-from ..ir import ControlCode, Instruction, Program, Register
+from ..ir import Instruction, Program, Register
 from ..ir.instruction import shape_of, with_control
 from ..ir.operands import PLAIN
 from ..ir.shape import Shape
@@ -24,6 +26,7 @@ from .steps import Leaving, Listing, Placed, Step, file_of, number_of, register_
 
 # Besides those of width, the faults that leave unnamed some register that the chip will use.
 _OMISSIONS = ("missing-source", "missing-result", "few-results", "few-coordinates", "few-components")
+# Looking up an enum member is slow.
 _RESULT, _GUARD, _PREDICATE, _NEVER = Place.RESULT, Place.GUARD, DataFile.PREDICATE, Leaves.NEVER
 
 
@@ -53,19 +56,14 @@ def _leaving(insn: Instruction, book: Rulebook) -> Leaving | None:
 
 @lru_cache(1 << 12)
 def _register_ids(book: Rulebook, register: Register) -> tuple[int, ...]:
-    numbers, last = (
-        range(register.number, register.number + register.count),
-        book.ask("last_register", file=register.file),
-    )
+    last, file = book.ask("last_register", file=register.file).answer, register.file
+    register = register.with_modifiers(PLAIN)
     if register.virtual:
-        raise NvtargetError(
-            f"{register.with_modifiers(PLAIN)} is a virtual register: control codes need allocated ones"
-        )
-    if last.answer is None or numbers[0] > last.answer:
-        raise NvtargetError(f"{register.with_modifiers(PLAIN)} does not exist")
-    return tuple(
-        register_id(n, register.file) for n in numbers if not book.is_constant(Register(n, register.file))
-    )
+        raise NvtargetError(f"{register} is a virtual register: control codes need allocated ones")
+    if last is None or register.number > last:
+        raise NvtargetError(f"{register} does not exist")
+    numbers = range(register.number, register.number + register.count)
+    return tuple(register_id(n, file) for n in numbers if not book.is_constant(Register(n, file)))
 
 
 @lru_cache(1 << 12)
@@ -83,13 +81,15 @@ class ProgramListing(Listing):
         self._program, self._target, self.instructions = program, target, program.instructions
         self.steps = [self._step(insn) for insn in self.instructions]
         self.flow = ControlFlow.of(program)
-        self.targets, self.untaken = set(), {}
+        self.untaken = {}
         self._find_jumps()
 
     def _step(self, insn: Instruction) -> Step:
-        book, guard = self.model.book, 0
+        book, timing, guard = self.model.book, self.model.of(insn), 0
         reads = sources = writes = tuple[int, ...]()
-        for register, place, _, _ in uses(insn):
+        for register, place, slot, _ in uses(insn):
+            if timing.first_source > register.count and (place, slot) == (Place.SOURCE, 0):
+                register = attrs.evolve(register, count=timing.first_source)
             try:
                 ids = _register_ids(book, register)
             except NvtargetError as error:
@@ -98,13 +98,11 @@ class ProgramListing(Listing):
                 writes += ids
                 continue
             reads += ids
-            if place is not _GUARD and register.file is not _PREDICATE:
-                sources += ids
-            elif (
-                place is _GUARD and register.file is _PREDICATE and len(ids) == 1 and not insn.guard_condition
-            ):
+            if register.file is not _PREDICATE:
+                sources += () if place is _GUARD else ids
+            elif place is _GUARD and len(ids) == 1 and not insn.guard_condition:
                 guard = -ids[0] if register.modifiers else ids[0]
-        return Step(self.model.of(insn), reads, sources, writes, guard, _leaving(insn, book))
+        return Step(timing, reads, sources, writes, guard, _leaving(insn, book))
 
     def require_schedulable(self) -> None:
         super().require_schedulable()
@@ -112,30 +110,22 @@ class ProgramListing(Listing):
             for fault in follow(_width_checks(self.model.book, shape_of(insn)), insn):
                 if fault.severity == "error" and (fault.kind == "width" or fault.rule.name in _OMISSIONS):
                     reason = message(insn, fault, verifier(self._target, self._program.stage, True))
-                    raise NvtargetError(
-                        f"{reason}, so no schedule can be trusted [{fault.rule.name}]", insn.location
-                    )
+                    text = f"{reason}, so no schedule can be trusted [{fault.rule.name}]"
+                    raise NvtargetError(text, insn.location)
 
     def _find_jumps(self) -> None:
         flow, blocks = self.flow, self._program.blocks
-        starts = {
-            blocks[owner].label: span.start
-            for span, owner in reversed([*zip(flow.spans, flow.owners, strict=True)])
-        }
+        starts: dict[str, int] = {}
+        for span, owner in zip(flow.spans, flow.owners, strict=True):
+            starts.setdefault(blocks[owner].label, span.start)
         for block, span in enumerate(flow.spans):
             if span and self.steps[span[-1]].leaving in (Leaving.JUMP, Leaving.GRAPHICS_EXIT):
-                jump = self.instructions[span[-1]]
-                labels = (
-                    [jump.target]
-                    if jump.target
-                    else [edge.target for edge in blocks[flow.owners[block]].edges]
-                )
-                reached = {starts[label] for label in labels if label in starts}
-                self.targets |= reached
-                if span.stop not in reached:
+                target, edges = self.instructions[span[-1]].target, blocks[flow.owners[block]].edges
+                labels = [target] if target else [edge.target for edge in edges]
+                if span.stop not in map(starts.get, labels):
                     self.untaken[block] = block + 1
         # A label that nothing here jumps to may still be a target: of a call, or of code that is not shown.
-        self.targets.update(starts.values())
+        self.targets = set(starts.values())
 
     def op_name(self, position: int) -> str:
         return str(self.instructions[position].op.value)
@@ -146,16 +136,8 @@ class ProgramListing(Listing):
     def rebuilt(self, schedule: Sequence[Placed]) -> Program:
         bodies: list[list[Instruction]] = [[] for _ in self._program.blocks]
         for span, owner in zip(self.flow.spans, self.flow.owners, strict=True):
-            body = bodies[owner]
-            for step, code, nops_before, nops_after in schedule[span.start : span.stop]:
+            for step, code, nops in schedule[span.start : span.stop]:
                 insn = self.instructions[step]
-                if nops_before:
-                    body += _nops(nops_before, insn)
-                body.append(with_control(insn, code))
-                if nops_after:
-                    body += _nops(nops_after, insn)
+                bodies[owner] += [Instruction(Op.NOP, control=nop, location=insn.location) for nop in nops]
+                bodies[owner].append(with_control(insn, code))
         return self._program.with_instructions(bodies)
-
-
-def _nops(codes: Sequence[ControlCode], beside: Instruction) -> list[Instruction]:
-    return [Instruction(Op.NOP, control=code, location=beside.location) for code in codes]

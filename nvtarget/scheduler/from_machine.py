@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
-from itertools import accumulate, compress, pairwise
+from itertools import accumulate, compress
 
 import attrs
 
@@ -15,68 +15,37 @@ from ..sass.codec import Decoded, assemble, decode
 from ..sass.instruction import MachineInstruction
 from ..sass.isa import Flow, Trait
 from ..sass.kernel import Address, Kernel, branch_address
-from ..targets.distances import Timing, TimingModel
+from ..targets.distances import TimingModel
 from ..targets.maxwell import timing_model
 from ..targets.target import Target
 from ..vocabulary import DataFile
-from .call_stack import Block, Entry, Paths
+from .call_stack import Paths
 from .steps import Leaving, Listing, Placed, Step, file_of, number_of, register_id
 
-# Looking up an enum member is slow.
-_NEXT, _PUSH, _CALL_OUT, _PREDICATE = Flow.NEXT, Flow.PUSH, Leaving.CALL_OUT, DataFile.PREDICATE
-_SLOT_IDS: dict[int | None, int | None] = {n: register_id(n, DataFile.GPR) for n in range(256)}
-_PHASE_BITS = 0b11
+_PHASE_BITS = 0b11  # A texture's .T and .P, among its reuse flags.
+_CIRCUMSTANCES = ("constant", "unguarded", "push", "phased", "call_out")
+_REGISTER_IDS: dict[int | None, int] = {number: register_id(number, DataFile.GPR) for number in range(256)}
 
 
 @lru_cache(1 << 16)
 def _step(model: TimingModel, word: int, graphics: bool, has_flags: bool, leaving: Leaving | None) -> Step:
-    """`has_flags` is for a texture's .T and .P, which are in its control code."""
     insn = decode(word)
-    circumstances = (
-        insn.reads_constant,
-        insn.guard is None,
-        insn.flow is _PUSH,
-        has_flags,
-        leaving is _CALL_OUT,
-    )
-    timing = _timing(model, graphics, insn.mnemonic, insn.modifiers, insn.unit, insn.traits, circumstances)
+    phased = has_flags and Trait.TEXTURE in insn.traits
+    holds = insn.reads_constant, not insn.guard, insn.flow is Flow.PUSH, phased, leaving is Leaving.CALL_OUT
+    traits = insn.traits.union(compress(_CIRCUMSTANCES, holds))
+    timing = model.of_machine(insn.unit, graphics, insn.mnemonic, insn.modifiers, traits)
     reads = sources = tuple([register_id(register.number, register.file) for register in insn.reads])
     if timing.variable:
-        sources = tuple([register for register in reads if file_of(register) is not _PREDICATE])
+        sources = tuple([register for register in reads if file_of(register) is not DataFile.PREDICATE])
     writes = tuple([register_id(register.number, register.file) for register in insn.writes])
     guard = 0
-    if insn.guard and (predicate := register_id(insn.guard.number, _PREDICATE)) in reads:
+    if insn.guard and (predicate := register_id(insn.guard.number, insn.guard.file)) in reads:
         guard = -predicate if insn.guard.modifiers else predicate
-    slots = _slots(insn.slots, timing.reuse_slots) if timing.pair_place == 1 else ()
-    return Step(timing, reads, sources, writes, guard, leaving, insn.waits, slots)
-
-
-@lru_cache(1 << 12)
-def _timing(
-    model: TimingModel,
-    graphics: bool,
-    mnemonic: str,
-    modifiers: tuple[str, ...],
-    unit: str,
-    traits: frozenset[str],
-    circumstances: tuple[bool, ...],
-) -> Timing:
-    names = [mnemonic, *[f"{prefix}.{modifier}" for modifier in modifiers for prefix in ("", mnemonic)]]
-    machine = {
-        "any",
-        *traits,
-        *compress(("constant", "unguarded", "push", "phased", "call_out"), circumstances),
-    }
-    if Trait.TEXTURE not in traits:
-        machine.discard("phased")
-    return model.of_machine(unit, graphics, names, machine)
-
-
-def _slots(numbers: tuple[int | None, ...], use: str) -> tuple[int | None, ...]:
-    a, b, c = numbers
-    if use == "packed":
-        b, c = c, None
-    return _SLOT_IDS.get(a), _SLOT_IDS.get(b), _SLOT_IDS.get(c)
+    a, b, c = map(_REGISTER_IDS.get, insn.slots)
+    slots = (a, c, None) if timing.reuse_slots == "packed" else (a, b, c)
+    return Step(
+        timing, reads, sources, writes, guard, leaving, insn.waits, slots if timing.pair_place == 1 else ()
+    )
 
 
 def _is_filler(insn: Decoded) -> bool:
@@ -104,15 +73,12 @@ class KernelListing(Listing):
         self.instructions = [kernel.instructions[origin] for origin in self._origins]
         self._decoded = [decoded[origin] for origin in self._origins]
 
-        self._named = {
-            position: self._targets(position)
-            for position, insn in enumerate(self._decoded)
-            if insn.flow is not _NEXT
-        }
-        self.hidden_targets = None in self._named.values()
-        self.unreadable = self._find_unreadable()
-        paths = Paths(self._blocks())
-        self.flow, self.untaken = paths.flow, paths.untaken
+        steering = [position for position, insn in enumerate(self._decoded) if insn.flow is not Flow.NEXT]
+        self._named = {position: self._targets(position) for position in steering}
+        self._has_hidden_targets = None in self._named.values()
+        self.unreadable = list(self._find_unreadable())
+        paths = Paths(self._decoded, self._named)
+        self.flow, self.targets, self.untaken = paths.flow, paths.targets, paths.untaken
         graphics = any(Trait.GRAPHICS in traits for traits in {insn.traits for insn in self._decoded})
         leavings = {position: self._leaving(position, paths, graphics) for position in self._named}
         self.steps = [
@@ -124,15 +90,20 @@ class KernelListing(Listing):
     def pinned(self) -> bool:
         return self._kernel.pinned
 
+    def runs_into(self, position: int) -> bool:
+        runs_into = super().runs_into(position)
+        if not (runs_into and self._has_hidden_targets):
+            return runs_into
+        # A jump may lead anywhere, but ptxas puts no target second in a pair, or just after a reuse flag.
+        code, has_slots = self.instructions[position - 1].control, self.steps[position - 1].slots
+        return bool(has_slots and code and not code.yields and (code.reuse or not code.stall))
+
     def _end_of_code(self, decoded: Sequence[Decoded]) -> int:
-        for position in reversed(range(len(decoded))):
-            insn = decoded[position]
-            spins = (
-                insn.mnemonic == "BRA"
-                and not insn.conditional
-                and self._kernel.targets(position) == (position,)
-            )
-            if insn.mnemonic != "NOP" and not spins:
+        for position, insn in reversed(list(enumerate(decoded))):
+            always_jumps = insn.mnemonic == "BRA" and not insn.conditional
+            if insn.mnemonic != "NOP" and not (
+                always_jumps and self._kernel.targets(position) == (position,)
+            ):
                 return position + 1
         return 0
 
@@ -140,48 +111,17 @@ class KernelListing(Listing):
         targets = self._kernel.targets(self._origins[position])
         return None if targets is None else [self._positions[min(target, self._end)] for target in targets]
 
-    def _find_unreadable(self) -> list[Finding]:
-        findings = [
-            self._unreadable(position, "unknown-word", f"the word {insn.word:#018x} is no known instruction")
-            for position, insn in enumerate(self.instructions)
-            if not self._decoded[position].known
-        ]
-        for position, targets in self._named.items():
-            if targets is None and (address := branch_address(self.instructions[position])) is not None:
-                text = f"{self.op_name(position)} points at {address:#x}, where the kernel has no instruction"
-                findings.append(self._unreadable(position, "unknown-target", text))
-        return findings
-
-    def _unreadable(self, position: int, rule: str, message: str) -> Finding:
-        insn = self.instructions[position]
+    def _find_unreadable(self) -> Iterator[Finding]:
         why = "We cannot tell what runs here. The code may be cut short, or be for another chip."
-        return Finding("error", "op", rule, message, insn.location, why, insn, index=position)
-
-    def _blocks(self) -> list[Block]:
-        decoded = self._decoded
-        self.targets = {target for targets in self._named.values() for target in targets or ()}
-        self.targets.update(position + 1 for position in self._named if decoded[position].flow is Flow.CALL)
-        ends = {position + 1 for position in self._named if decoded[position].flow is not Flow.PUSH}
-        blocks = []
-        for start, stop in pairwise(sorted({0, len(decoded), *self.targets, *ends})):
-            pushes = [
-                Entry((insn.stack, insn.mnemonic), target)
-                for position, insn in enumerate(decoded[start:stop], start)
-                if insn.flow is Flow.PUSH and insn.stack
-                for target in self._named[position] or ()
-            ]
-            block, last = Block(range(start, stop), pushes), decoded[stop - 1]
-            if last.flow not in (Flow.NEXT, Flow.PUSH, Flow.CALL_OUT):
-                jumps = self._named[stop - 1]
-                block = block._replace(falls_through=last.conditional, jumps=jumps or ())
-                if last.flow is Flow.CALL:
-                    block = block._replace(call=Entry(("return",), stop))
-                elif last.flow is Flow.POP:
-                    block = block._replace(pop=last.stack)
-                elif last.flow is Flow.INDIRECT and jumps is None:
-                    block = block._replace(pop="PRET")  # A call through a pointer, which comes back there.
-            blocks.append(block)
-        return blocks
+        for position, insn in enumerate(self.instructions):
+            if not self._decoded[position].known:
+                rule, text = "unknown-word", f"the word {insn.word:#018x} is no known instruction"
+            elif self._named.get(position, ()) is None and (address := branch_address(insn)) is not None:
+                rule = "unknown-target"
+                text = f"{self.op_name(position)} points at {address:#x}, where the kernel has no instruction"
+            else:
+                continue
+            yield Finding("error", "op", rule, text, insn.location, why, insn, index=position)
 
     def _leaving(self, position: int, paths: Paths, graphics: bool) -> Leaving | None:
         insn = self._decoded[position]
@@ -189,14 +129,12 @@ class KernelListing(Listing):
             return None
         if insn.mnemonic == "EXIT":
             return Leaving.GRAPHICS_EXIT if graphics else Leaving.EXIT
-        if (
-            insn.flow is Flow.CALL_OUT
-            or (insn.flow is Flow.INDIRECT and position in paths.matched)
-            or (insn.stack == "return" and position in paths.unmatched)
-        ):
+        calls_a_pointer = insn.flow is Flow.INDIRECT and position in paths.matched
+        returns_out = insn.stack == "return" and position in paths.unmatched
+        if insn.flow is Flow.CALL_OUT or calls_a_pointer or returns_out:
             return Leaving.CALL_OUT
         # After a jump to an unknown place, the stack is unknown too.
-        is_lost = insn.flow is Flow.POP and (self.hidden_targets or position in paths.unmatched)
+        is_lost = insn.flow is Flow.POP and (self._has_hidden_targets or position in paths.unmatched)
         return Leaving.UNKNOWN_JUMP if is_lost or self._named[position] is None else Leaving.JUMP
 
     def op_name(self, position: int) -> str:
@@ -214,21 +152,14 @@ class KernelListing(Listing):
 
     def rebuilt(self, schedule: Sequence[Placed]) -> Kernel:
         kernel, nop = self._kernel, assemble("NOP")[0]
-        # Nops go after a label, so that every path meets them.
-        runs = []
-        for step, code, nops_before, nops_after in schedule:
+        blocks: dict[int, list[MachineInstruction]] = {origin: [] for origin in range(self._end)}
+        for origin, (step, code, nops) in zip(self._origins, schedule, strict=True):
             old = self.instructions[step]
             if old.reuse and Trait.TEXTURE in self._decoded[step].traits:
                 code = attrs.evolve(code, reuse=old.reuse & _PHASE_BITS)
-            run = [MachineInstruction(old.word, code, old.address, old.location)]
-            if nops_before or nops_after:
-                before, after = (
-                    [MachineInstruction(nop, c) for c in codes] for codes in (nops_before, nops_after)
-                )
-                run = before + run + after
-            runs.append(run)
-        blocks: dict[int, list[MachineInstruction]] = {origin: [] for origin in range(self._end)}
-        blocks |= zip(self._origins, runs, strict=True)
+            # Nops go after a label, so that every path meets them.
+            blocks[origin] = [MachineInstruction(nop, padding) for padding in nops]
+            blocks[origin].append(MachineInstruction(old.word, code, old.address, old.location))
         for origin, insn in enumerate(kernel.instructions[self._end :], self._end):
             blocks[origin] = [attrs.evolve(insn, control=insn.control or ControlCode(), flags=0)]
         return kernel.rearranged(blocks)

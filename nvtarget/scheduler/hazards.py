@@ -1,27 +1,34 @@
 """Checking control codes, on every path.
 
-This shares no reasoning with the scheduler, so that it is a real check of it. The rules of distance look only
-a few instructions ahead, so each is a short search from where the danger starts. `in_flight.py` has the rest.
+The rules of distance look only a few instructions ahead, so each is a short search from where the danger
+starts. `in_flight.py` has the rest.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from ..findings import Finding
 from ..ir import Program
 from ..ir.control import BARRIERS
+from ..targets.distances import can_pair, read_distance
 from ..targets.target import Target
 from .adapters import listing_of
-from .hazard_report import Clash, HazardReport
-from .in_flight import check_waits
-from .steps import Listing, Step, file_of
+from .hazard_report import HazardReport
+from .in_flight import Walker
+from .steps import Clash, Listing, file_of
 
 if TYPE_CHECKING:
     from ..sass.kernel import Kernel
 
 State = TypeVar("State", bound=Hashable)
+
+# A fixed write, as seen from further along a path: the distance; its guard, until the predicate is written;
+# and the guard of a variable write of the same register since, if there is one with no jump after it.
+_Write = tuple[int, int, int | None]
+# A flagged slot, the register that was in it, and whether that has been written since.
+_Cached = tuple[int, int, bool]
 
 _LONGEST_RUN = 8
 
@@ -34,44 +41,23 @@ def find_hazards(program: Program | Kernel, target: Target) -> list[Finding]:
         report.unscheduled()
     else:
         _Checker(listing, report).check()
-        check_waits(listing, report)
+        Walker(listing.steps, listing.barriers, report.unwaited).follow(listing)
     return sorted([*listing.unreadable, *report.findings()], key=lambda finding: finding.index or 0)
-
-
-class _Write(NamedTuple):
-    """A fixed write, as seen from further along a path."""
-
-    distance: int
-    # Its guard, until the predicate is written.
-    guard: int
-    # The guard of a variable write of the same register since, with no jump in between; or None.
-    shield: int | None = None
-
-
-def _exclusive(guard: int, step: Step) -> bool:
-    return guard != 0 and guard == -step.guard and not step.timing.reads_other_lanes
 
 
 class _Checker:
     def __init__(self, listing: Listing, report: HazardReport) -> None:
         self._listing, self._report = listing, report
         self._steps, self._codes, self._flow = listing.steps, listing.codes, listing.flow
-        model = listing.model
-        self._stalls = [
-            model.distance(code, step.timing) for code, step in zip(self._codes, self._steps, strict=True)
-        ]
+        self._stalls = list(map(listing.model.distance, self._codes, [step.timing for step in self._steps]))
         # Two stalls of 0 in a row are a hazard already. A cycle in each long run keeps searches short.
         for position in range(_LONGEST_RUN, len(self._stalls), _LONGEST_RUN):
             if not any(self._stalls[position - _LONGEST_RUN : position]):
                 self._stalls[position - 1] = 1
-        offsets = [
-            offset for timing in {s.timing for s in self._steps} for offset in timing.read_offset.items()
-        ]
-        self._earliest_read = dict(sorted(offsets, key=lambda offset: offset[1]))
-        self._reuse_goes_stale = model.book.ask("reuse_goes_stale").answer
+        self._reuse_goes_stale = listing.model.book.ask("reuse_goes_stale").answer
         self._longest_quiet = max([step.timing.quiet_time for step in self._steps], default=0)
         # These searches can meet, and need not go the same way twice.
-        self._seen_reuses: set[tuple[int, tuple[int, int, bool]]] = set()
+        self._seen_reuses: set[tuple[int, _Cached]] = set()
         self._seen_quiet: set[tuple[int, int]] = set()
 
     def check(self) -> None:
@@ -97,130 +83,103 @@ class _Checker:
         block: int,
         start: int,
         state: State,
-        walk: Callable[[range, State], State | None],
+        advance: Callable[[int, State], State | None],
         follows: Callable[[int, int, State], bool] | None = None,
         seen: set[tuple[int, State]] | None = None,
     ) -> None:
-        """Take every path from `start`. `walk` carries the state over some steps; None ends the path."""
-        spans, paths = self._flow.spans, [(block, start, state)]
+        """Take every path from `start`. `advance` carries the state over one step; None ends the path."""
+        spans, paths, seen = self._flow.spans, [(block, start, state)], set() if seen is None else seen
         while paths:
             block, start, state = paths.pop()
-            if (after := walk(range(start, spans[block].stop), state)) is None:
-                continue
-            seen = set() if seen is None else seen
-            for successor in self._flow.successors[block]:
-                if (successor, after) not in seen and (not follows or follows(block, successor, after)):
-                    seen.add((successor, after))
-                    paths.append((successor, spans[successor].start, after))
+            for position in range(start, spans[block].stop):
+                if (after := advance(position, state)) is None:
+                    break
+                state = after
+            else:
+                for successor in self._flow.successors[block]:
+                    if (successor, state) not in seen and (not follows or follows(block, successor, state)):
+                        seen.add((successor, state))
+                        paths.append((successor, spans[successor].start, state))
 
     def _check_code(self, position: int) -> None:
         """What is wrong with a code whatever the path: its stall, or its dual issue."""
         timing, code = self._steps[position].timing, self._codes[position]
-        if timing.least_stall > 1 and self._stalls[position] < timing.least_stall:
-            self._report.short_stall(position)
-        elif not code.stall and not code.yields and position + 1 < len(self._steps):
-            second = self._steps[position + 1].timing
-            if (timing.pair_place, second.pair_place) != (1, 2):
-                self._report.wrong_pair(position)
-            elif timing.constant_port and second.constant_port:
-                self._report.two_constants(position)
-            elif not second.may_follow_stall_0:
-                self._report.texture_pair(position)
+        is_pair = not code.stall and not code.yields and position + 1 < len(self._steps)
+        if (least := timing.least_stall) > 1 and self._stalls[position] < least:
+            self._report.short_stall(Clash(position, position, None, self._stalls[position], least))
+        elif is_pair and not can_pair(timing, self._steps[position + 1].timing):
+            self._report.wrong_pair(position)
 
     def _check_write(self, block: int, producer: int, register: int) -> None:
-        steps, stalls, file = self._steps, self._stalls, file_of(register)
-        own = steps[producer]
-        delay, floor = own.timing.result_delay[file], own.timing.least_distance[file]
-        horizon = max(floor, delay + max(self._earliest_read[file], 0))
+        own, stalls, file = self._steps[producer], self._stalls, file_of(register)
+        horizon = self._listing.settling_time(own.timing, file)
         if stalls[producer] >= horizon:
             return
 
-        def walk(positions: range, write: _Write) -> _Write | None:
-            distance, guard, shield = write
-            for position in positions:
-                step = steps[position]
-                if register in step.reads and not _exclusive(guard, step):
-                    needed = max(floor, delay + step.timing.read_offset[file])
-                    if distance < needed and (shield is None or _exclusive(shield, step)):
-                        self._report.too_soon(Clash(producer, position, register), distance, needed)
-                if register in step.writes:
-                    if distance < (needed := delay - step.timing.overlap[file]) and not _exclusive(
-                        guard, step
-                    ):
-                        self._report.too_soon(Clash(producer, position, register), distance, needed)
-                    if step.timing.variable and shield != 0:
-                        shield = step.guard
-                if guard and abs(guard) in step.writes:
-                    guard = 0
-                if step.leaving:
-                    shield = None
-                distance += stalls[position]
-                if distance >= horizon:
-                    return None
-            return _Write(distance, guard, shield)
+        def advance(position: int, write: _Write) -> _Write | None:
+            (distance, guard, shield), step, needed = write, self._steps[position], 0
+            if register in step.reads and (shield is None or step.excludes(shield)):
+                needed = read_distance(own.timing, step.timing, file)
+            if register in step.writes:
+                needed = max(needed, own.timing.result_delay[file] - step.timing.overlap[file])
+                if step.timing.variable and shield != 0:
+                    shield = step.guard
+            if distance < needed and not step.excludes(guard):
+                self._report.too_soon(Clash(producer, position, register, distance, needed))
+            if guard and abs(guard) in step.writes:
+                guard = 0
+            distance += stalls[position]
+            return (distance, guard, None if step.leaving else shield) if distance < horizon else None
 
         guard = 0 if abs(own.guard) in own.writes else own.guard
-        self._search(block, producer + 1, _Write(stalls[producer], guard), walk, self._threads_reach)
+        start: _Write = stalls[producer], guard, None
+        self._search(block, producer + 1, start, advance, self._threads_reach)
 
     def _threads_reach(self, block: int, successor: int, write: _Write) -> bool:
-        return not write.guard or write.guard != self._listing.failed_guard(block, successor)
+        _, guard, _ = write
+        return not guard or guard != self._listing.failed_guard(block, successor)
 
     def _check_barriers(self, block: int, setter: int) -> None:
         code, delay = self._codes[setter], self._listing.model.barrier_delay
         barriers = {code.write_barrier, code.read_barrier}
         if not self._steps[setter].timing.may_set_barrier or BARRIERS in barriers:
             self._report.wrong_barrier(setter)
-        if self._stalls[setter] >= delay:
-            return
 
-        def walk(positions: range, distance: int) -> int | None:
-            for position in positions:
-                for barrier in self._codes[position].wait & barriers:
-                    self._report.early_wait(setter, position, barrier, distance)
-                distance += self._stalls[position]
-                if distance >= delay:
-                    return None
-            return distance
+        def advance(position: int, distance: int) -> int | None:
+            if distance >= delay:
+                return None
+            for barrier in self._codes[position].wait & barriers:
+                self._report.early_wait(Clash(setter, position, None, distance, delay), barrier)
+            return distance + self._stalls[position]
 
-        self._search(block, setter + 1, self._stalls[setter], walk)
+        self._search(block, setter + 1, self._stalls[setter], advance)
 
     def _check_reuse(self, block: int, flagged: int) -> None:
-        def walk(positions: range, cached: tuple[int, int, bool]) -> tuple[int, int, bool] | None:
-            slot, register, is_stale = cached
-            for position in positions:
-                step = self._steps[position]
-                if step.slots and step.slots[slot] is not None:
-                    if is_stale and step.slots[slot] == register:
-                        self._report.stale_reuse(Clash(flagged, position, register), slot)
-                    return None
-                is_stale = is_stale or register in step.writes
-            return slot, register, is_stale
+        def advance(position: int, cached: _Cached) -> _Cached | None:
+            (slot, register, is_stale), step = cached, self._steps[position]
+            if not step.slots or step.slots[slot] is None:
+                return slot, register, is_stale or register in step.writes
+            if is_stale and step.slots[slot] == register:
+                self._report.stale_reuse(Clash(flagged, position, register), slot)
+            return None
 
         own = self._steps[flagged]
         for slot, register in enumerate(own.slots):
             if register is not None and self._codes[flagged].reuse >> slot & 1:
                 cached = slot, register, register in own.writes
-                self._search(block, flagged + 1, cached, walk, seen=self._seen_reuses)
+                self._search(block, flagged + 1, cached, advance, seen=self._seen_reuses)
 
     def _check_quiet_time(self, block: int, opener: int | None) -> None:
         """From the end of a step's stall, or with no opener from the start."""
-        spans = self._flow.spans
 
-        def walk(positions: range, elapsed: int) -> int | None:
-            for position in positions:
-                timing, code = self._steps[position].timing, self._codes[position]
-                if elapsed < timing.quiet_time:
-                    self._report.not_quiet(opener, position, elapsed)
-                elapsed += code.stall
-                if (
-                    timing.starts_quiet_time
-                    or (code.yields and not code.stall)
-                    or elapsed >= self._longest_quiet
-                ):
-                    return None
-            return elapsed
+        def advance(position: int, elapsed: int) -> int | None:
+            timing, code = self._steps[position].timing, self._codes[position]
+            if elapsed < timing.quiet_time:
+                self._report.not_quiet(Clash(opener or 0, position, None, elapsed, timing.quiet_time), opener)
+            is_over = elapsed + code.stall >= self._longest_quiet or (code.yields and not code.stall)
+            return None if is_over or timing.starts_quiet_time else elapsed + code.stall
 
         def goes_forward(block: int, successor: int, _: int) -> bool:
-            return spans[successor].start >= spans[block].stop
+            return self._flow.spans[successor].start >= self._flow.spans[block].stop
 
-        self._search(block, 0 if opener is None else opener + 1, 0, walk, goes_forward, self._seen_quiet)
+        self._search(block, 0 if opener is None else opener + 1, 0, advance, goes_forward, self._seen_quiet)

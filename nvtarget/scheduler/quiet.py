@@ -12,45 +12,30 @@ from .steps import Leaving, Listing, Step
 _LONG_AGO = 1 << 30
 
 
-def pad_quiet_times(listing: Listing, steps: Sequence[Step], stalls: Stalls) -> dict[int, int]:
-    """Lengthen the stalls. Gives the cycles of nops that must come before some positions as well."""
-    nops: dict[int, int] = defaultdict(int)
-    if not any(step.timing.quiet_time for step in steps):
-        return nops
+def pad_quiet_times(listing: Listing, stalls: Stalls) -> None:
+    if not any(step.timing.quiet_time for step in stalls.steps):
+        return
     onward = _forward_edges(listing)
-    required = _required_times(steps, onward, listing.pinned)
+    required = _required_times(stalls.steps, onward, listing.pinned)
     # The cycles since the quiet time began, on the shortest path; and from where all paths are this one.
     elapsed = window = 0
     arrivals: dict[int, int] = {}
 
     def pad(position: int, missing: int) -> int:
         """Add cycles between the start of the window and a position, free ones first. Gives how many."""
-        added = 0
-        for only_slack in (True, False):
-            for later in range(position, window - 1, -1):
-                wanted = min(missing - added, stalls.slack[later]) if only_slack else missing - added
-                stall = min(wanted, max(LONGEST_STALL - stalls.after[later - 1], 0)) if later > window else 0
-                if stall:
-                    stalls.after[later - 1] += stall
-                if not listing.pinned and wanted > stall:
-                    nops[later] += wanted - stall
-                gained = stall if listing.pinned else wanted
-                stalls.slack[later] = max(stalls.slack[later] - gained, 0)
-                added += gained
-                if added == missing:
-                    return added
-        return added
+        added = stalls.lengthen(range(window, position), missing, for_free=True)
+        return added + stalls.lengthen(range(window, position), missing - added, for_free=False)
 
-    for position, step in enumerate(steps):
+    for position, step in enumerate(stalls.steps):
         elapsed = arrivals.get(position, elapsed)
         if position in listing.targets:
             window = position
-        if elapsed < required[position] and not listing.pinned:
-            elapsed += pad(position, required[position] - elapsed)
+        if (missing := required[position] - elapsed) > 0 and not listing.pinned:
+            stalls.nops[position] += missing - pad(position, missing)
+            elapsed += missing
+        elapsed += stalls.after[position]
         if step.timing.starts_quiet_time:
             elapsed, window = 0, position + 1
-        else:
-            elapsed += stalls.after[position]
         following = onward.get(position, [position + 1])
         if listing.pinned and (needed := max([required[p] for p in following], default=0)) > elapsed:
             elapsed += pad(position + 1, needed - elapsed)
@@ -58,7 +43,6 @@ def pad_quiet_times(listing: Listing, steps: Sequence[Step], stalls: Stalls) -> 
             for later in following:
                 arrivals[later] = min(arrivals.get(later, _LONG_AGO), elapsed)
             elapsed = _LONG_AGO
-    return nops
 
 
 def _forward_edges(listing: Listing) -> dict[int, list[int]]:

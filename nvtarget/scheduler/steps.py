@@ -7,16 +7,16 @@ package looks inside an instruction.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from enum import Enum, auto
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from ..analysis.cfg import ControlFlow, fixpoint
+from ..analysis.cfg import ControlFlow
 from ..errors import NvtargetError
 from ..findings import Finding
 from ..ir import ControlCode
-from ..ir.operands import REGISTER_FILES
+from ..ir.operands import REGISTER_FILES, REGISTER_LETTERS
 from ..ir.operands import register_id as register_id
 from ..targets.distances import Timing, TimingModel
 from ..vocabulary import DataFile
@@ -39,11 +39,15 @@ class Leaving(Enum):
     JUMP = auto()
     UNKNOWN_JUMP = auto()
     EXIT = auto()
-    # These two have consequences for what is in flight: the results are outputs; the callee may use anything.
     GRAPHICS_EXIT = auto()
     CALL_OUT = auto()
-    # The callee begins by waiting for every barrier.
+    # The callee begins by waiting for every barrier. A schedule does not count on that, since once the code
+    # is encoded nothing shows which callee it is.
     WAITING_CALL = auto()
+
+    def needs(self, outlives_exit: bool) -> bool:
+        """Whether a register must have landed by now: it is a shader's output, or other code may use it."""
+        return outlives_exit if self is Leaving.GRAPHICS_EXIT else self not in (Leaving.JUMP, Leaving.EXIT)
 
 
 class Step(NamedTuple):
@@ -62,14 +66,37 @@ class Step(NamedTuple):
     # The register in each reuse slot.
     slots: tuple[int | None, ...] = ()
 
+    def excludes(self, guard: int) -> bool:
+        """Whether it touches no register of the threads that ran under this guard."""
+        return guard != 0 and guard == -self.guard and not self.timing.reads_other_lanes
+
+
+class Clash(NamedTuple):
+    """Two steps, by position; the register that they meet in; and their distance, if that is at fault."""
+
+    producer: int
+    consumer: int
+    register: int | None = None
+    found: int | None = None
+    needed: int | None = None
+    # The consumer does not touch the register, but hands it to other code.
+    leaves: bool = False
+
+
+class Barriers(NamedTuple):
+    """By position: the barrier that a step sets for its results and for its sources, and its waits."""
+
+    write: list[int | None]
+    read: list[int | None]
+    wait: list[frozenset[int]]
+
 
 class Placed(NamedTuple):
-    """A step of a schedule: its index in the listing, its new code, and those of the nops around it."""
+    """A step of a schedule: its index in the listing, its new code, and those of the nops before it."""
 
     step: int
     code: ControlCode
-    nops_before: Sequence[ControlCode] = ()
-    nops_after: Sequence[ControlCode] = ()
+    nops: Sequence[ControlCode]
 
 
 class Listing(ABC):
@@ -79,8 +106,6 @@ class Listing(ABC):
     model: TimingModel
     instructions: Sequence[Any]
     steps: Sequence[Step]
-    # Whether some jump may lead to any position.
-    hidden_targets = False
     # Why some of the instructions cannot be understood.
     unreadable: Sequence[Finding] = ()
 
@@ -112,17 +137,20 @@ class Listing(ABC):
 
     def runs_into(self, position: int) -> bool:
         """Whether there is a step at this position, which only the one before it leads to."""
-        return position < len(self.steps) and position not in self.targets and not self.hidden_targets
+        return position < len(self.steps) and position not in self.targets
 
     def failed_guard(self, block: int, successor: int) -> int:
         """The guard that is false on an edge, or 0. The threads there ran nothing else under that guard."""
         return self.steps[self.flow.spans[block][-1]].guard if self.untaken.get(block) == successor else 0
 
-    def follow_paths(self, visit: Callable[[int], Iterable[int]]) -> None:
-        """Visit each block, and again each that a visit gives as changed, in the order of the paths."""
-        blocks = self.flow.reverse_postorder
-        ranks = sorted(range(len(blocks)), key=blocks.__getitem__)
-        fixpoint(len(blocks), lambda rank: [ranks[block] for block in visit(blocks[rank])])
+    def settling_time(self, writer: Timing, file: DataFile) -> int:
+        """The distance from a fixed write at which every step here may use the register."""
+        return max(writer.least_distance[file], writer.result_delay[file] + self._earliest_reads[file])
+
+    @cached_property
+    def _earliest_reads(self) -> dict[DataFile, int]:
+        timings = {step.timing for step in self.steps}
+        return {file: max(0, *[one.read_offset[file] for one in timings]) for file in REGISTER_LETTERS}
 
     def require_schedulable(self) -> None:
         """Refuse code whose registers or paths are in doubt."""
@@ -143,6 +171,14 @@ class Listing(ABC):
             message = f"the {self.noun} has no control codes: {self.remedy}"
             raise NvtargetError(message, self.instructions[0].location)
         return [insn.control for insn in self.instructions]
+
+    @property
+    def barriers(self) -> Barriers:
+        writes, reads = (
+            [code.write_barrier for code in self.codes],
+            [code.read_barrier for code in self.codes],
+        )
+        return Barriers(writes, reads, [code.wait for code in self.codes])
 
     @cached_property
     def block_starts(self) -> set[int]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from functools import partial
+from functools import cache, lru_cache, partial
 from itertools import chain
 from typing import Any
 
@@ -14,7 +14,7 @@ from ..ir.shape import Shape
 from ..rules.conditions import AnyOf, Condition, OneOf, Test
 from ..rules.lists.scheduling import LISTS
 from ..rules.plans import Decision, Rule
-from ..rules.rulebook import CACHED, Memo, Rulebook
+from ..rules.rulebook import CACHED, Rulebook
 from ..vocabulary import DataFile
 
 # Puts a question about one instruction to a list, with some more facts.
@@ -34,6 +34,7 @@ class Timing:
         self.queue: str = self._queue("queue") if self.variable else ""
         self.drains_queue: str = self._queue("drains_queue")
 
+        self.first_source: int = self._answer("first_source")
         self.result_delay = self._by_file("result_delay")
         self.least_distance = self._by_file("least_distance")
         early, late = self._by_file("early_read"), self._by_file("late_read")
@@ -115,12 +116,8 @@ def _mnemonics(conditions: Iterable[Condition]) -> Iterator[str]:
     for condition in conditions:
         if isinstance(condition, AnyOf):
             yield from _mnemonics(chain.from_iterable(condition.alternatives))
-        elif (
-            isinstance(condition, Test)
-            and condition.name == "mnemonic"
-            and isinstance(condition.matcher, OneOf)
-        ):
-            yield from condition.matcher.values
+        elif isinstance(condition, Test) and condition.name == "mnemonic":
+            yield from condition.matcher.values if isinstance(condition.matcher, OneOf) else ()
 
 
 class TimingModel:
@@ -133,7 +130,7 @@ class TimingModel:
         self.unscheduled_code: int = book.ask("unscheduled_code").answer
         self._long_code_time: int = book.ask("long_stall_without_yield").answer
         self._by_shape: dict[Shape, Timing] = {}
-        self._by_facts = Memo(self._machine_timing)
+        self.of_machine, self._of_facts = lru_cache(CACHED)(self._of_machine), cache(self._timing)
         lists = [book.rules[name] for name in LISTS]
         self._mnemonics = {word for rules in lists for rule in rules for word in _mnemonics(rule.conditions)}
 
@@ -154,14 +151,14 @@ class TimingModel:
     def _about(self, insn: Instruction, list_name: str, **facts: Any) -> Decision:
         return self.book.about(list_name, insn, graphics=True, **facts)
 
-    def of_machine(self, unit: str, graphics: bool, names: Iterable[str], traits: Iterable[str]) -> Timing:
+    def _of_machine(
+        self, unit: str, graphics: bool, mnemonic: str, modifiers: tuple[str, ...], traits: frozenset[str]
+    ) -> Timing:
         """Mnemonics that no rule tells apart share a timing, since each is slow to work out."""
-        return self._by_facts[
-            unit, graphics, frozenset(self._mnemonics.intersection(names)), frozenset(traits)
-        ]
+        names = {mnemonic, *[f"{prefix}.{modifier}" for modifier in modifiers for prefix in ("", mnemonic)]}
+        return self._of_facts(unit, graphics, frozenset(names & self._mnemonics), traits | {"any"})
 
-    def _machine_timing(self, facts: tuple[str, bool, frozenset[str], frozenset[str]]) -> Timing:
-        unit, graphics, mnemonic, machine = facts
+    def _timing(self, unit: str, graphics: bool, mnemonic: frozenset[str], machine: frozenset[str]) -> Timing:
         return Timing(partial(self.book.ask, graphics=graphics, mnemonic=mnemonic, machine=machine), unit)
 
     def counted_stall(self, code: ControlCode) -> int:

@@ -36,6 +36,7 @@ LISTS = {
     "unit": rule_list(_word("unit", _UNITS), INSN),
     "variable_latency": rule_list(yes_no, f"{_ANY} barrier"),
     "queue": rule_list(_queue, _ANY),
+    "first_source": rule_list(number(1, 4), _ANY),
     "late_read": rule_list(cycles, f"{_ANY} file"),
     "result_delay": rule_list(number(0, MAX_CYCLES, latency="latency"), f"{_ANY} file latency"),
     "early_read": rule_list(cycles, f"{_ANY} file"),
