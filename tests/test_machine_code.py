@@ -182,6 +182,13 @@ def test_one_new_code_changes_one_line(path):
         assert len(set(written) - set(path.read_bytes().splitlines())) == 1
 
 
+def test_a_default_that_was_spelled_out_stays():
+    text = "L:\n--:-:-:-:1 MOV R0, R1, 0xf;\n--:-:-:-:f BRA CC.T, L;\n"
+    file = read(text, GM204)
+    new = with_codes(file.kernels[0], [ControlCode(2, yields=False), ControlCode(15, yields=False)])
+    assert file.rewritten([new]).decode() == text.replace(":1 ", ":2 ")
+
+
 def test_branches_follow_their_blocks():
     (old,) = read_kernels(FOLDER / "dot.sm_52.maxas.sass")
     new = shuffled(old)

@@ -17,7 +17,7 @@ from ..text.reading import Source
 from .containers import MAGIC_NUMBERS, embedded_kernels
 from .detect import UTF16_MARKS
 from .dialects import Section, sections
-from .kernel import Kernel, require_same_words
+from .kernel import Kernel, same_words
 from .listing import kernel_of
 from .rewriting import rewrite
 
@@ -69,8 +69,8 @@ class CodeFile:
             return "".join([mark, *lines]).encode(errors="surrogateescape")
         data = bytearray(self._data)
         for part, old, new in changes:
-            if old.pinned:
-                require_same_words(old, new.instructions)
+            if old.pinned and not same_words(old, new.instructions):
+                raise NvtargetError(f"only the control codes of {old.name} may change in this file")
             data[part] = bytes(new)[: part.stop - part.start] if old.pinned else bytes(new)
         return bytes(data)
 

@@ -20,7 +20,7 @@ from .fields import GROUP_BYTES, WORD_BYTES
 from .instruction import MachineInstruction
 from .isa import Flow
 
-PER_GROUP = CODES_IN_A_WORD
+PER_GROUP = CODES_IN_A_WORD  # Instructions.
 MAX_INSTRUCTIONS = 1_000_000
 
 _FAMILIES = ("Maxwell", "Pascal")
@@ -140,8 +140,8 @@ class Kernel:
             starts[start] = len(order)
             order += blocks[start]
         pinned = self.pinned
-        if pinned:
-            require_same_words(self, order)
+        if pinned and not same_words(self, order):
+            raise NvtargetError(f"only the control codes of {self.name} may change, not its instructions")
         placed = []
         for position, insn in enumerate(order):
             word, address = insn.word, address_of(position)
@@ -191,9 +191,8 @@ class Kernel:
         return f"<Kernel {self.name} for {self.chip.name}, {len(self.instructions)} instructions>"
 
 
-def require_same_words(kernel: Kernel, instructions: Iterable[MachineInstruction]) -> None:
-    if [insn.word for insn in instructions] != [insn.word for insn in kernel.instructions]:
-        raise NvtargetError(f"only the control codes of {kernel.name} may change, not its instructions")
+def same_words(kernel: Kernel, instructions: Iterable[MachineInstruction]) -> bool:
+    return [insn.word for insn in instructions] == [insn.word for insn in kernel.instructions]
 
 
 def codes_in(control_word: int, place: Location) -> tuple[ControlCode, ...]:
