@@ -13,7 +13,7 @@ from ..reports.layout import counted
 from ..reports.usage import kernel_usage_report, usage_report
 from ..sass.kernel import Kernel
 from ..scheduler.hazards import find_hazards
-from ..verifier.check import check
+from ..verifier.check import budget_findings, check
 from .inputs import Inputs
 from .output import ANSWERED, BAD_INPUT, ILLEGAL, Listing, say
 
@@ -23,8 +23,12 @@ def run_check(arguments: Namespace) -> int:
     listing, counts = Listing("findings", arguments.json), Counter[str]()
     for code in inputs.programs_and_kernels():
         target = inputs.target(code)
-        findings: list[Finding] = check(code, target, arguments.threads) if isinstance(code, Program) else []
+        findings: list[Finding] = []
         try:
+            if isinstance(code, Program):
+                findings += check(code, target, arguments.threads)
+            elif arguments.threads:
+                findings += budget_findings(code.instructions, target, arguments.threads)
             if isinstance(code, Kernel) or any(insn.control for insn in code.instructions):
                 findings += find_hazards(code, target)
             counts["kernel" if isinstance(code, Kernel) else "program"] += 1

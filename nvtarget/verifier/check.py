@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from typing import Any
 
 from ..errors import Location, NvtargetError, require, require_within
 from ..findings import Finding, Kind, Severity
@@ -19,7 +20,7 @@ from ..targets.legality import Check, checks, query_checks
 from ..targets.lookup import shared_target
 from ..targets.target import Target, rulebook
 from ..text.places import place_of
-from ..vocabulary import Stage
+from ..vocabulary import DataFile, Stage
 from .faults import Fault, follow, verifier
 from .messages import message, stages_that_allow
 from .registers import RegisterFault, register_faults
@@ -32,17 +33,33 @@ def check(program: Program, target: Target, threads: int | None = None) -> list[
     What the target allows but the `strict` overlay would refuse is a warning.
     """
     instructions, book = require(program, Program, "program").instructions, rulebook(target)
-    findings: list[Finding] = []
-    most = book.ask("block_threads")
-    if threads is not None and require_within(threads, 1, 1 << 32, "threads") > most.answer:
-        text = f"a block cannot have {threads} threads: the most is {most.answer}"
-        findings += [_finding("error", "register", most.rule, text, insn, 0) for insn in instructions[:1]]
-        threads = None
-    finished = program.finished
-    findings += _checker(target, program.stage, finished, threads).findings(instructions)
+    findings, finished = _block_findings(instructions, book, threads), program.finished
+    findings += _checker(target, program.stage, finished, None if findings else threads).findings(
+        instructions
+    )
     if finished:
         findings += [_early_finding(use, instructions) for use in early_uses(program, book)]
     return sorted(findings, key=lambda finding: finding.index or 0)
+
+
+def budget_findings(instructions: Sequence[Any], target: Target, threads: int) -> list[Finding]:
+    """What keeps machine code from running in a block of that many threads."""
+    book = rulebook(target)
+    return _block_findings(instructions, book, threads) or [
+        _finding("error", "register", rule, text, insn, index)
+        for index, insn in enumerate(instructions)
+        for register in sorted({*insn.reads, *insn.writes}, key=str)
+        if register.file is DataFile.GPR
+        for rule, text in register_faults(book, register, threads)
+    ]
+
+
+def _block_findings(instructions: Sequence[Any], book: Rulebook, threads: int | None) -> list[Finding]:
+    most = book.ask("block_threads")
+    if threads is None or require_within(threads, 1, 1 << 32, "threads") <= most.answer:
+        return []
+    text = f"a block cannot have {threads} threads: the most is {most.answer}"
+    return [_finding("error", "register", most.rule, text, insn, 0) for insn in instructions[:1]]
 
 
 class _Checker:
