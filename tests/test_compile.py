@@ -264,6 +264,10 @@ def test_one_front_end_serves_every_chip(chip, stage, before, after):
         "sub f32 %r9 %r0 abs 0.1",
         "mad f32 %r9 %r0 0.1 neg %r1",
         "set and u32 %r9 lt s32 %r0 %r1 not %p0",
+        "selp u32 %r9 %r0 %r1 1",
+        "set and u32 %r9 lt s32 %r0 %r1 0",
+        "sub u32 { %r2 %c0 } %r0 0x12345678; sub u32 %r9 %r1 %r2 %c0",
+        "merge u64 %r2d %r0 %r1; sub u64 %r3d %r2d 0x123456789; split u64 { %r4 %r9 } %r3d",
         "selp u32 %r9 1 0x12345678 %r1",
         "merge u64 %r2d %r0 %r1; add s64 %r3d %r2d -1; split u64 { %r4 %r9 } %r3d",
         "BB:1; phi u32 %r2 %r9 0; phi u8 %p1 %p2 1; add u32 %r9 %r2 1; "
@@ -286,6 +290,12 @@ def test_wide_accesses_are_split_where_they_must_be(chip):
     )
     given = {("const0", 0): 0x20}
     assert evaluate(finished(program, get_target(chip)), given=given) == evaluate(program, given=given)
+
+
+def test_the_thread_id_is_read_before_its_register_is_reused():
+    text = "rdsv u32 %r0 sv[TID:0]; mul u32 %r1 %r0 %r0; rdsv u32 %r2 sv[TID:1]; st u32 # g[%r1+0x0] %r2"
+    program = finished(read(text, Stage.COMPUTE), get_target("g80"))
+    assert evaluate(program, given={"$r0": 7 << 16 | 4}) == [(("global", 16), 7)]
 
 
 def test_tesla_needs_only_one_address_register():

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Set
+from itertools import accumulate
 
 from ..ir import Instruction, Operand, Program, Register
 from ..ir.instruction import shape_of
@@ -23,7 +24,7 @@ def declared_registers(program: Program, word: str) -> list[Register]:
     return [Register(int(number), _FILES[letter], virtual=True) for letter, number in names]
 
 
-def has_effect(insn: Instruction) -> bool:
+def _has_effect(insn: Instruction) -> bool:
     """Whether an instruction does anything besides defining virtual registers."""
     if not insn.results or insn.join or insn.exit or shape_of(insn).effect is not Effect.NONE:
         return True
@@ -53,11 +54,9 @@ class DefUse:
     def __init__(self, program: Program) -> None:
         self._program, self._flow = program, ControlFlow.of(program)
         self.live = dict(enumerate(program.instructions))
-        self._acts = [has_effect(insn) for insn in self.live.values()]
+        self._acts = [_has_effect(insn) for insn in self.live.values()]
         self._blocks = [block for block, span in enumerate(self._flow.spans) for _ in span]
-        self._effects_before = [0]
-        for acts in self._acts:
-            self._effects_before.append(self._effects_before[-1] + acts)
+        self._effects_before = list(accumulate(self._acts, initial=0))
         self._reads = [values_read(insn) for insn in self.live.values()]
         self._returned = {value_of(register) for register in declared_registers(program, "out")}
         self._definitions: defaultdict[int, list[int]] = defaultdict(list)
@@ -115,11 +114,10 @@ class DefUse:
         """The instruction that `defines` exactly what `user` reads, if it dominates the user."""
         if type(operand) is not Register or not operand.virtual:
             return None
-        for position in self._definitions[value_of(operand)][:1]:
-            result = self.defines(position)
-            if result and is_same_part(result, operand) and self.dominates(position, user):
-                return position
-        return None
+        positions = self._definitions[value_of(operand)]
+        result = self.defines(positions[0]) if positions else None
+        found = result and is_same_part(result, operand) and self.dominates(positions[0], user)
+        return positions[0] if found else None
 
     def is_settled(self, operand: Operand, position: int) -> bool:
         """Whether an operand's registers have the same values at all that `position` dominates."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from itertools import repeat
 
 import attrs
 
@@ -81,25 +82,20 @@ def _uses(insn: Instruction, op_class: OpClass) -> Iterator[Resource]:
         read, written = bool(shape.signature.results), shape.effect is Effect.WRITE
         yield Resource(kind, name, None, None, types, read, written, False)
     operands = [(result, Role.DESTINATION, insn.type) for result in insn.results]
-    operands += [
-        (s, role, insn.source_type) for s, role in zip(insn.sources, shape.source_roles, strict=True)
-    ]
+    operands += zip(insn.sources, shape.source_roles, repeat(insn.source_type))
     for operand, role, type in operands:
-        read, written = role is not Role.DESTINATION, role in (Role.DESTINATION, Role.UPDATED)
         if isinstance(operand, Memory):
+            kind, name = _KINDS[operand.file], _name(operand, "patch" in insn.subops)
             extent = range(operand.offset, operand.offset + type.size)
-            indexed = bool(operand.index or operand.second_index)
-            name = _name(operand, "patch" in insn.subops)
-            yield Resource(
-                _KINDS[operand.file], name, operand.file, extent, frozenset([type]), read, written, indexed
-            )
         elif isinstance(operand, Special):
-            value = operand.value
-            kind, name = (
-                ("system value", value.name) if isinstance(value, SystemValue) else ("thread state", value)
-            )
-            extent = range(operand.index, operand.index + 1)
-            yield Resource(kind, name, operand.file, extent, frozenset([type]), read, written, False)
+            value, extent = operand.value, range(operand.index, operand.index + 1)
+            kind = "system value" if isinstance(value, SystemValue) else "thread state"
+            name = value.name if isinstance(value, SystemValue) else value
+        else:
+            continue
+        read, written = role is not Role.DESTINATION, role in (Role.DESTINATION, Role.UPDATED)
+        indexed = isinstance(operand, Memory) and bool(operand.index or operand.second_index)
+        yield Resource(kind, name, operand.file, extent, frozenset([type]), read, written, indexed)
 
 
 def _name(memory: Memory, patch: bool) -> str:

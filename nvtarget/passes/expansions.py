@@ -11,7 +11,7 @@ from .legality import uses_flags
 from .rewriting import Sequence, guarded_by
 
 _F32, _U32 = DataType.F32, DataType.U32
-_SIGN_BIT = 1 << 31
+_SIGN_BIT, _ONE = 1 << 31, Immediate(1.0).bits(_F32)
 # The bit of a lane's number in which its neighbour differs, and the quadop's two bits for each lane of the
 # quad: 2 takes a lane's own value from its neighbour's, and 1 the reverse.
 _DERIVATIVES = {Op.DFDX: (1, 0b10_01_10_01), Op.DFDY: (2, 0b10_10_01_01)}
@@ -19,21 +19,23 @@ _WITHIN_QUAD = 0x1C03  # The bounds of a shfl that stays among four lanes.
 _COMBINED = {Op.SET_AND: Op.AND, Op.SET_OR: Op.OR, Op.SET_XOR: Op.XOR}
 
 
+def _float(emit: Sequence, op: Op, *sources: Operand) -> Register:
+    """A step that treats denormals as the whole does."""
+    return emit(op, _F32, *sources, ftz=emit.insn.ftz)
+
+
 def _pow(emit: Sequence, base: Operand, exponent: Operand) -> Register:
-    ftz = emit.insn.ftz
     # With dnz, zero times infinity is zero, so that pow(0, 0) is 1.
-    product = emit(Op.MUL, _F32, emit(Op.LG2, _F32, base, ftz=ftz), exponent, dnz=True)
-    return emit(Op.EX2, _F32, emit(Op.PREEX2, _F32, product, ftz=ftz), ftz=ftz)
+    product = emit(Op.MUL, _F32, _float(emit, Op.LG2, base), exponent, dnz=True)
+    return _float(emit, Op.EX2, _float(emit, Op.PREEX2, product))
 
 
 def _sqrt(emit: Sequence, value: Operand) -> Register:
-    # Not x * rsq(x), which is NaN at zero.
-    return emit(Op.RCP, _F32, emit(Op.RSQ, _F32, value, ftz=emit.insn.ftz), ftz=emit.insn.ftz)
+    return _float(emit, Op.RCP, _float(emit, Op.RSQ, value))  # Not x * rsq(x), which is NaN at zero.
 
 
 def _div(emit: Sequence, dividend: Operand, divisor: Operand) -> Register:
-    insn = emit.insn
-    reciprocal = emit(Op.RCP, _F32, divisor, ftz=insn.ftz)
+    insn, reciprocal = emit.insn, _float(emit, Op.RCP, divisor)
     return emit(Op.MUL, _F32, reciprocal, dividend, ftz=insn.ftz, dnz=insn.dnz, rounding=insn.rounding)
 
 
@@ -41,11 +43,11 @@ def _mod(emit: Sequence, dividend: Operand, divisor: Operand) -> Register:
     dividend, divisor = emit(Op.MOV, _F32, dividend), emit(Op.MOV, _F32, divisor)
     a, b = (emit(Op.AND, _U32, value, ~_SIGN_BIT) for value in (dividend, divisor))
     quotient = emit(Op.TRUNC, _F32, emit(Op.MUL, _F32, a, emit(Op.RCP, _F32, b)))
-    rest = emit(Op.MAD, _F32, -quotient, b, a, ftz=emit.insn.ftz)
+    rest = _float(emit, Op.MAD, -quotient, b, a)
     # The quotient can be one off either way: 41 * rcp(41) is less than 1.
     for op, condition, bound in ((Op.ADD, Condition.LT, Immediate(0)), (Op.SUB, Condition.GE, b)):
         is_off = emit(Op.SET, _U32, rest, bound, source_type=_F32, comparison=condition)
-        rest = emit(op, _F32, rest, emit(Op.AND, _U32, is_off, b), ftz=emit.insn.ftz)
+        rest = _float(emit, op, rest, emit(Op.AND, _U32, is_off, b))
     return emit(Op.OR, _U32, rest, emit(Op.AND, _U32, dividend, _SIGN_BIT))
 
 
@@ -66,7 +68,7 @@ def _compare(emit: Sequence, a: Operand, b: Operand, file: DataFile = DataFile.G
 
 
 def _float_set(emit: Sequence, a: Operand, b: Operand) -> Register:
-    return emit(Op.AND, _U32, _compare(emit, a, b), Immediate(1.0).bits(_F32))
+    return emit(Op.AND, _U32, _compare(emit, a, b), _ONE)
 
 
 def _combined_set(emit: Sequence, a: Operand, b: Operand, predicate: Operand) -> Register:
@@ -76,7 +78,7 @@ def _combined_set(emit: Sequence, a: Operand, b: Operand, predicate: Operand) ->
     mask = emit(op, _U32, _compare(emit, a, b), emit(Op.SELP, _U32, -1, 0, predicate))
     if insn.results[0].file is DataFile.PREDICATE:
         return emit(Op.SET, insn.type, mask, 0, source_type=_U32, comparison=Condition.NE)
-    return emit(Op.AND, _U32, mask, Immediate(1.0).bits(_F32)) if insn.type.is_float else mask
+    return emit(Op.AND, _U32, mask, _ONE) if insn.type.is_float else mask
 
 
 def _slct(emit: Sequence, chosen: Operand, other: Operand, tested: Operand) -> Register:
@@ -112,8 +114,7 @@ def expansion(insn: Instruction) -> Expansion | None:
     if len(insn.results) != 1 or insn.post_multiply or (insn.saturate and not type.is_float):
         return None
     if op is Op.SELP:
-        # With a sub-op, the driver rewrites the instruction.
-        return _selp if not insn.subops and isinstance(insn.sources[-1], Register) else None
+        return None if insn.subops else _selp  # With a sub-op, the driver rewrites the instruction.
     if uses_flags(insn) or (insn.subops and op is not Op.SHLADD):
         return None
     if op in _COMBINED and type.size <= 4:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import attrs
 
 from ..errors import NvtargetError
@@ -44,14 +46,9 @@ def _words(insn: Instruction) -> list[Instruction]:
             return Immediate.from_bits(source.bits(insn.source_type) >> 32 * n & 0xFFFFFFFF)
         return Register(source.number + n) if n < source.count else Immediate(0)
 
-    u32 = DataType.U32
-    return [
-        attrs.evolve(
-            insn, type=u32, source_type=u32, results=[Register(result.number + n)], sources=[word(n)]
-        )
-        for n in range(result.count)
-        if word(n) != Register(result.number + n)
-    ]
+    move = partial(attrs.evolve, insn, type=DataType.U32, source_type=DataType.U32)
+    pairs = [(Register(result.number + n), word(n)) for n in range(result.count)]
+    return [move(results=[to], sources=[value]) for to, value in pairs if to != value]
 
 
 def _faster(insn: Instruction, legality: Legality) -> Instruction:
@@ -117,7 +114,7 @@ def falls_through(body: list[Instruction]) -> bool:
 
 
 def _join_in_predecessors(program: Program) -> Program:
-    """Threads wait at a join and go on together at the address that joinat gave, so it is their jump."""
+    """A join waits, and then goes to the address that joinat gave. So it replaces each jump to its block."""
     bodies, joined = [list(block.instructions) for block in program.blocks], set()
     for number, (block, body) in enumerate(zip(program.blocks, bodies, strict=True)):
         first = next((insn for insn in body if shape_of(insn).effect is Effect.CONTROL), None)
@@ -133,9 +130,7 @@ def _join_in_predecessors(program: Program) -> Program:
         if insn.target not in joined or shape_of(insn).leaves is not Leaves.JUMP or insn.op is Op.JOIN:
             return insn
         if insn.op is not Op.BRA:
-            raise NvtargetError(
-                f"{insn.target} begins with a join, so only a bra can lead there", insn.location
-            )
+            raise NvtargetError(f"{insn.target} has a join, so only a bra can lead there", insn.location)
         return attrs.evolve(insn, op=Op.JOIN)
 
     return program.with_instructions(map(joining, body) for body in bodies)

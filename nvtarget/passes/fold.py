@@ -50,7 +50,7 @@ def _fold_saturations(code: DefUse, legality: Legality) -> None:
 
 def _can_hoist(code: DefUse, register: Register, position: int, earlier: int) -> bool:
     """Whether nothing can read a register between the place where it is defined and an earlier one."""
-    if code.share_block(earlier, position):
-        return not any(earlier < user <= position for user in code.users(register))
     users = code.users(register)
+    if code.share_block(earlier, position):
+        return not any(earlier < user <= position for user in users)
     return not code.is_returned(register) and all(code.dominates(position, user) for user in users)

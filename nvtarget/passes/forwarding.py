@@ -27,7 +27,7 @@ class _Alias(NamedTuple):
     register: Register
     operand: Operand
     type: DataType
-    flushes_denormals: bool
+    flushes: bool  # Whether it turns a denormal into zero.
     position: int
 
     @property
@@ -57,14 +57,14 @@ class Forwarder:
         result, source = self._code.defines(position), insn.sources[0]
         if not result or insn.saturate or insn.subops or insn.rounding or insn.post_multiply:
             return None
+        if insn.type is not insn.source_type or not self._code.is_settled(source, position):
+            return None
         if type(source) is Register:
             fits = is_same_part(source, result)
         else:
             fits = result.file is DataFile.GPR and result.count == max(insn.type.size // 4, 1)
         modifiers = _composed(_PASSED_ON[insn.op], source.modifiers)
-        if modifiers is None or not fits or insn.type is not insn.source_type:
-            return None
-        if not self._code.is_settled(source, position):
+        if modifiers is None or not fits:
             return None
         return _Alias(result, source.with_modifiers(modifiers), insn.type, insn.ftz or insn.dnz, position)
 
@@ -108,7 +108,7 @@ class Forwarder:
         if self._replacements[user] > _MOST_REPLACEMENTS or not self._code.dominates(alias.position, user):
             return None
         # A union needs the very instructions that write its sources: they may each write some lanes.
-        if insn.op is Op.UNION or (alias.flushes_denormals and not (insn.ftz or insn.dnz)):
+        if insn.op is Op.UNION or (alias.flushes and not (insn.ftz or insn.dnz)):
             return None
         writable = type(alias.operand) is Memory and alias.operand.file not in _READ_ONLY
         if writable and not self._code.memory_is_unchanged(alias.position, user):
@@ -165,10 +165,8 @@ def _chained(root: _Alias, alias: _Alias) -> _Alias | None:
     types = {link.type for link in (root, alias) if link.operand.modifiers} or {alias.type}
     if modifiers is None or len(types) != 1 or root.type.size != alias.type.size:
         return None
-    flushes = root.flushes_denormals or alias.flushes_denormals
-    return _Alias(
-        alias.register, root.operand.with_modifiers(modifiers), types.pop(), flushes, alias.position
-    )
+    flushes = root.flushes or alias.flushes
+    return alias._replace(operand=root.operand.with_modifiers(modifiers), type=types.pop(), flushes=flushes)
 
 
 def _means_the_same(modifiers: Modifier, written_as: DataType, insn: Instruction, read_as: DataType) -> bool:

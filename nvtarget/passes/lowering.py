@@ -5,8 +5,9 @@ from __future__ import annotations
 import attrs
 
 from ..findings import Kind
-from ..ir import Immediate, Memory, Operand, Register, Special
+from ..ir import Immediate, Memory, Register, Special
 from ..ir.instruction import shape_of
+from ..ir.operands import PLAIN
 from ..targets.target import rulebook
 from ..vocabulary import Condition, DataFile, DataType, Modifier, Op, Stage, SystemValue
 from . import repairs
@@ -105,13 +106,9 @@ def _read_system_value(emit: Sequence) -> bool:
     return emit.give(emit(Op.CVT, _U32, half, source_type=DataType.U16))
 
 
-def _thread_id(emit: Sequence, special: Special) -> Operand:
+def _thread_id(emit: Sequence, special: Special) -> Register:
     """The launch leaves all three components in $r0, which is copied at the start of the program."""
-    prologue, book = emit.rewriter.prologue, rulebook(emit.target)
-    if not prologue:
-        emit(Op.MOV, _U32, Register(0))
-        prologue.append(emit.instructions.pop())
-    packed = prologue[0].results[0]
+    packed, book = emit.at_start(Op.MOV, _U32, Register(0)), rulebook(emit.target)
     if special.value is not SystemValue.TID:
         return packed
     *below, width = (book.ask("thread_id_bits", index=n).answer for n in range(special.index + 1))
@@ -151,14 +148,14 @@ def _continue_by_jump(emit: Sequence) -> bool:
     return emit.insn.op is Op.PRECONT or (emit.insn.op is Op.CONT and emit.keep(op=Op.BRA))
 
 
-def _count_bits(emit: Sequence) -> bool:
-    """Some chips' popcnt ands two sources, and others' has one."""
-    insn = emit.insn
-    if insn.op is not Op.POPCNT or len(insn.sources) not in (1, 2):
-        return False
-    return emit.keep(
-        sources=insn.sources * 2 if len(insn.sources) == 1 else [emit(Op.AND, _U32, *insn.sources)]
-    )
+def _respell(emit: Sequence) -> bool:
+    """Chips differ in whether a sub takes a carry, and in whether popcnt ands two sources or has one."""
+    op, sources = emit.insn.op, emit.insn.sources
+    if op is Op.SUB and len(sources) == 3 and sources[1].modifiers is PLAIN:
+        return emit.keep(op=Op.ADD, sources=[sources[0], -sources[1], sources[2]])
+    if op is Op.POPCNT and len(sources) == 2:
+        return emit.keep(sources=[emit(Op.AND, _U32, *sources)])
+    return op is Op.POPCNT and len(sources) == 1 and emit.keep(sources=sources * 2)
 
 
 def _move_address(emit: Sequence) -> bool:
@@ -175,7 +172,7 @@ def _move_address(emit: Sequence) -> bool:
 # By the kind of fault that each can mend.
 LOWERINGS: dict[Kind, tuple[Repair, ...]] = {
     "op": (_continue_by_jump,),
-    "signature": (_count_bits,),
+    "signature": (_respell,),
     "type": (_split_wide, _multiply),
     "space": (_read_input, _write_output, _read_system_value),
     "stage": (_read_input, _write_output),

@@ -37,38 +37,39 @@ def load_before(emit: Sequence, slot: int) -> bool:
     """Put a source in the kind of register that its slot takes."""
     insn, shape = emit.insn, shape_of(emit.insn)
     source, role, type = insn.sources[slot], shape.source_roles[slot], shape.slot_type(slot)
+    if role is Role.PREDICATE and isinstance(source, Immediate):
+        truth = emit(Op.MOV, DataType.U8, int(source.value != 0), file=DataFile.PREDICATE)
+        return emit.keep_with(slot, truth.with_modifiers(source.modifiers))
     if isinstance(source, Register):
         is_mask = role is Role.PREDICATE and source.file is DataFile.GPR and source.modifiers in (PLAIN, _NOT)
         return is_mask and emit.keep_with(slot, emit.test(source))
     if not type.size or role in (*_PLACES, Role.PREDICATE) or source.file in _UNREADABLE:
         return False
-    op = Op.LOAD if isinstance(source, Memory) else Op.RDSV if isinstance(source, Special) else Op.MOV
     if insn.op is Op.MOV and insn.results and insn.results[0].file is DataFile.PREDICATE:
         type = _U32  # A move to a predicate says u8, but tests a whole register.
     # The guard may be all that keeps an index in bounds.
     guard = {} if is_constant(source) else emit.guard
-    value = emit(op, type, emit.as_type(source, type), **guard)
+    value = emit(_reading(source), type, emit.as_type(source, type), **guard)
     return emit.keep_with(slot, value.with_modifiers(source.modifiers))
 
 
 def load_at_start(emit: Sequence) -> bool:
     """Nothing can stand before a phi, but a constant is the same at the start of the program."""
-    phi, rewriter, file = emit.insn, emit.rewriter, emit.insn.results[0].file
-    if file not in (DataFile.GPR, DataFile.PREDICATE) or any(s.modifiers for s in phi.sources):
+    phi, file = emit.insn, emit.insn.results[0].file
+    others = [source for source in phi.sources if not isinstance(source, Register) or source.modifiers]
+    if not others or not all(is_constant(source) and not source.modifiers for source in others):
         return False
-    if any(insn.op is Op.PHI for insn in rewriter.program.blocks[0].instructions):
+    starts_with_phi = any(insn.op is Op.PHI for insn in emit.rewriter.program.blocks[0].instructions)
+    if starts_with_phi or file not in (DataFile.GPR, DataFile.PREDICATE):
         return False
-    sources = list(phi.sources)
-    for slot, source in enumerate(sources):
-        if is_constant(source):
-            sources[slot] = emit(
-                Op.LOAD if isinstance(source, Memory) else Op.MOV, phi.type, source, file=file
-            )
-    if not emit.instructions or not all(isinstance(source, Register) for source in sources):
-        return False
-    rewriter.prologue += emit.instructions
-    emit.instructions.clear()
+    sources = [
+        emit.at_start(_reading(s), phi.type, s, file=file) if is_constant(s) else s for s in phi.sources
+    ]
     return emit.keep(sources=sources)
+
+
+def _reading(source: Operand) -> Op:
+    return Op.LOAD if isinstance(source, Memory) else Op.RDSV if isinstance(source, Special) else Op.MOV
 
 
 def modify_before(emit: Sequence, slot: int) -> bool:
@@ -89,7 +90,7 @@ def modify_before(emit: Sequence, slot: int) -> bool:
         # The adder negates by inverting and carrying in 1, which shows in its flags. Only beside a carry
         # from a lower half, which takes the place of that 1, is there an equal.
         if Role.CARRY not in shape.source_roles or insn.op is not Op.ADD:
-            return False
+            return load_before(emit, slot)  # A register may take what a constant cannot.
         op = Op.NOT
     type = BIT_TYPES[type.size] if op is Op.NOT else type
     value = emit(op, type, emit.as_type(source, type))
@@ -208,7 +209,7 @@ def isolate_sources(emit: Sequence) -> bool:
     """A sequence may read a source twice, unguarded or as plain bits. Take out one that forbids that."""
     shape = shape_of(emit.insn)
     for slot, (source, role) in enumerate(zip(emit.insn.sources, shape.source_roles, strict=True)):
-        if not isinstance(source, Register) and not is_constant(source):
+        if not isinstance(source, Register) and (role is Role.PREDICATE or not is_constant(source)):
             return load_before(emit, slot)
         as_bits = role is Role.CHOICE or not shape.slot_type(slot).is_float
         if source.modifiers and as_bits and role is not Role.PREDICATE:
@@ -218,5 +219,7 @@ def isolate_sources(emit: Sequence) -> bool:
 
 def expand(emit: Sequence) -> bool:
     insn = emit.insn
-    sequence = expansion(insn) if len(insn.sources) == len(emit.target.getOpInfo(insn.op).sources) else None
-    return sequence is not None and (isolate_sources(emit) or emit.give(sequence(emit, *insn.sources)))
+    build = expansion(insn)
+    if not build or len(insn.sources) != len(emit.target.getOpInfo(insn.op).sources):
+        return False
+    return isolate_sources(emit) or emit.give(build(emit, *insn.sources))

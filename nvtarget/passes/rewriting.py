@@ -97,6 +97,12 @@ class Sequence:
             Instruction(op, type, results, operands, location=self.insn.location, **fields)
         )
 
+    def at_start(self, op: Op, type: DataType, source: Operand, **fields: Any) -> Register:
+        """Like a call, but the instruction goes before the whole program."""
+        result = self(op, type, source, **fields)
+        self.rewriter.prologue.append(self.instructions.pop())
+        return result
+
     def keep(self, **changes: Any) -> bool:
         """Add the instruction that is being replaced, with changes."""
         self.kept = attrs.evolve(self.insn, **changes)

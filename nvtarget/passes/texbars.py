@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from ..analysis.cfg import ControlFlow, fixpoint
 from ..ir import Instruction, Program, Register
 from ..ir.instruction import shape_of
@@ -11,7 +13,7 @@ from ..vocabulary import Op
 from .legality import Legality
 
 # For each register that a texture op is still to write: how many textures have certainly issued since.
-_InFlight = dict[Register, int]
+_Ages = dict[Register, int]
 
 
 def place_texbars(program: Program, legality: Legality) -> Program:
@@ -20,19 +22,17 @@ def place_texbars(program: Program, legality: Legality) -> Program:
     if not any(_flies(insn, legality) for insn in code):
         return program
     flow = ControlFlow.of(program, printed_edges=True)
-    entries: list[_InFlight] = [{} for _ in flow.spans]
+    entries: list[_Ages] = [{} for _ in flow.spans]
     placed: list[list[Instruction]] = [[] for _ in flow.spans]
 
-    def visit(block: int) -> list[int]:
+    def visit(block: int) -> Iterator[int]:
         # Entries only ever grow, so a texbar that moves on a later visit cannot leave a path uncovered.
         placed[block], in_flight = _covered([code[n] for n in flow.spans[block]], entries[block], legality)
-        changed = []
         for successor in flow.successors[block]:
             entry = entries[successor]
             if younger := {r: age for r, age in in_flight.items() if age < entry.get(r, age + 1)}:
                 entry.update(younger)
-                changed.append(successor)
-        return changed
+                yield successor
 
     fixpoint(len(flow.spans), visit)
     bodies: list[list[Instruction]] = [[] for _ in program.blocks]
@@ -41,31 +41,23 @@ def place_texbars(program: Program, legality: Legality) -> Program:
     return program.with_instructions(bodies)
 
 
-def _covered(
-    code: list[Instruction], in_flight: _InFlight, legality: Legality
-) -> tuple[list[Instruction], _InFlight]:
+def _covered(code: list[Instruction], ages: _Ages, legality: Legality) -> tuple[list[Instruction], _Ages]:
+    """The code with its texbars, and what is in flight after it."""
     covered = []
     for insn in code:
-        if in_flight:
-            # What comes after an exit or a call may read any register.
-            leaves = insn.op is Op.RET or shape_of(insn).leaves in (Leaves.EXIT, Leaves.CALL)
-            ages = [age for r, age in in_flight.items() if leaves or r in insn.reads or r in insn.writes]
-            if ages:
-                # The field for the level may be too narrow, and a lower one is always safe.
-                level = next(
-                    n
-                    for n in range(min(ages), -1, -1)
-                    if not (n and legality.finished.errors(_texbar(n, insn)))
-                )
-                covered.append(_texbar(level, insn))
-                in_flight = {r: age for r, age in in_flight.items() if age < level}
+        # What comes after an exit or a call may read any register.
+        leaves = insn.op is Op.RET or shape_of(insn).leaves in (Leaves.EXIT, Leaves.CALL)
+        if needed := [age for r, age in ages.items() if leaves or r in insn.reads or r in insn.writes]:
+            level = min(needed)
+            while level and legality.finished.errors(_texbar(level, insn)):
+                level -= 1  # Its field is too narrow, and a lower level is always safe.
+            covered.append(_texbar(level, insn))
+            ages = {r: age for r, age in ages.items() if age < level}
         covered.append(insn)
         if _flies(insn, legality):
-            # A guarded texture may not issue, and then it does not count.
-            in_flight = {r: age + (not insn.guard) for r, age in in_flight.items()} | dict.fromkeys(
-                insn.writes, 0
-            )
-    return covered, in_flight
+            issued = 0 if insn.guard else 1  # A guarded texture may not issue.
+            ages = {r: age + issued for r, age in ages.items()} | dict.fromkeys(insn.writes, 0)
+    return covered, ages
 
 
 def _flies(insn: Instruction, legality: Legality) -> bool:
