@@ -1,6 +1,8 @@
 """Renaming, judged by the independent checker and by the hazard checker."""
 
 import gc
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 from allocation_checker import Wrong, check_renaming, register_count
@@ -149,4 +151,17 @@ def test_machine_code_is_refused():
 def test_wrong_arguments(text, options, message):
     with pytest.raises(NvtargetError, match=message):
         schedule(parse_program(text), TARGET, **options)
-    assert gc.isenabled()
+
+
+@pytest.mark.parametrize("enabled", [True, False])
+def test_long_programs_in_several_threads_leave_the_collector_as_it_was(enabled):
+    long, before = parse_program("\n".join([CHAINS] * 45), Stage.VERTEX), gc.get_threshold()
+    works = [partial(schedule, long, TARGET, rename=True), partial(allocate, long, TARGET, registers=1)]
+    (gc.enable if enabled else gc.disable)()
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            failures = [future.exception() for future in [pool.submit(work) for work in works * 2]]
+        assert [type(failure) for failure in failures] == [type(None), NvtargetError] * 2
+        assert (gc.isenabled(), gc.get_threshold()) == (enabled, before)
+    finally:
+        gc.enable()

@@ -48,15 +48,17 @@ def liveness(program: Program) -> dict[str, Liveness]:
     for_phis: list[set[Register]] = [set() for _ in flow.spans]
     for _, block, source in phi_sources(flow, instructions):
         for_phis[block].update(whole for part in registers_in(source) for whole in whole_registers(part))
-    exposed, killed = [set(sources) for sources in for_phis], [set[Register]() for _ in flow.spans]
+    live_in, killed = [set(sources) for sources in for_phis], [set[Register]() for _ in flow.spans]
     for block, span in enumerate(flow.spans):
         for insn in reversed(instructions[span.start : span.stop]):
             if not (insn.guard or any(getattr(result, "half", "") in ("l", "h") for result in insn.results)):
-                exposed[block] -= insn.writes
+                live_in[block] -= insn.writes
                 killed[block] |= insn.writes
             if insn.op is not Op.PHI:
-                exposed[block] |= insn.reads
-    live_in = flow_backwards(flow, exposed, killed)
+                live_in[block] |= insn.reads
+    spread(
+        live_in, flow.predecessors, lambda block, earlier: live_in[block] - killed[earlier], backwards=True
+    )
     live_out: list[set[Register]] = [set() for _ in program.blocks]
     heads = _heads(flow)
     for block, owner in enumerate(flow.owners):
@@ -87,26 +89,21 @@ def phi_sources(flow: ControlFlow, instructions: Sequence[Instruction]) -> Itera
                     yield position, block, sources[flow.owners[block]]
 
 
-def flow_backwards(
-    flow: ControlFlow,
-    exposed: Sequence[set[T]],
-    killed: Sequence[set[T]],
-    admit: Callable[[int, set[T]], set[T]] = lambda _, candidates: candidates,
-) -> list[set[T]]:
-    """What is live into each basic block, given what each reads before it writes it, and what each writes.
+def spread(
+    held: list[set[T]],
+    edges: Sequence[Sequence[int]],
+    crossing: Callable[[int, int], set[T]],
+    backwards: bool = False,
+) -> None:
+    """Add to each block's set what is `crossing` to it along each edge, until no set grows."""
 
-    `admit` may leave out some of what would be live into a block.
-    """
-    live_in = [admit(block, set(reads)) for block, reads in enumerate(exposed)]
+    def visit(block: int) -> Iterator[int]:
+        for other in edges[block]:
+            if not (arriving := crossing(block, other)) <= held[other]:
+                held[other] |= arriving
+                yield other
 
-    def visit(block: int) -> Sequence[int]:
-        known = len(live_in[block])
-        for successor in flow.successors[block]:
-            live_in[block] |= admit(block, live_in[successor] - killed[block] - live_in[block])
-        return flow.predecessors[block] if len(live_in[block]) > known else ()
-
-    fixpoint(len(live_in), visit, backwards=True)
-    return live_in
+    fixpoint(len(held), visit, backwards=backwards)
 
 
 def _heads(flow: ControlFlow) -> dict[int, int]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..errors import NvtargetError, require, require_within
 from ..ir import Program
 from ..regalloc.code import register_count
-from ..regalloc.collector import collector_paused
+from ..regalloc.collector import full_collections_deferred
 from ..regalloc.rename import renamed
 from ..scheduler import schedule as scheduler
 from ..scheduler.adapters import listing_of
@@ -45,14 +45,14 @@ def schedule(
         raise NvtargetError("safe lets nothing overlap, so rename could gain nothing: ask for one of the two")
     if outputs is not None:
         require_within(outputs, 0, 255, "outputs")
-    with collector_paused():
+    with full_collections_deferred(program):
         return _faster(program, target, require(reorder, bool, "reorder"), registers, outputs)
 
 
 def _faster(
     program: Program, target: Target, reorder: bool, registers: int | None, outputs: int | None
 ) -> Program:
-    """The schedule with new numbers, unless the one with the old is as fast."""
+    """The schedule with new numbers, unless the one with the old is as fast and within the budget."""
     listing = listing_of(program, target)
     listing.require_schedulable()
     other = renamed(program, target, reorder, registers, outputs)
@@ -60,11 +60,11 @@ def _faster(
         return scheduler.schedule(program, target, reorder)
     other = scheduler.schedule(other, target, reorder=False)
     if (cycles := count_cycles(other, target)) < _fewest_cycles(listing):
-        return other
+        return other  # This spares most programs a second schedule.
     plain = scheduler.schedule(program, target, reorder)
-    if registers is not None and register_count(program, target) > registers:
-        return other if cycles <= count_cycles(plain, target) else plain
-    return other if cycles < count_cycles(plain, target) else plain
+    gain = count_cycles(plain, target) - cycles
+    is_past_budget = registers is not None and register_count(program, target) > registers
+    return other if gain > 0 or (gain == 0 and is_past_budget) else plain
 
 
 def _fewest_cycles(listing: Listing) -> int:

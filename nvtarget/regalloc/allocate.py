@@ -6,14 +6,14 @@ from ..errors import NvtargetError, require, require_within
 from ..ir import Program
 from ..ir.operands import LARGEST
 from ..targets.target import Target, rulebook
-from ..vocabulary import DataFile, Op
+from ..vocabulary import Op
 from .code import Code, Kind
-from .collector import collector_paused
+from .collector import full_collections_deferred
 from .constraints import register_budgets
 from .fitting import Fitting
-from .frugal import reorder_frugally
 from .lowering import Lowering
-from .webs import flow_forwards, inputs, split_into_webs
+from .ordering import reorder_frugally
+from .webs import carry_forwards, inputs, split_into_webs
 
 
 def allocate(
@@ -35,52 +35,34 @@ def allocate(
         require_within(spill_base, 0, LARGEST // 2, "spill_base")
     if not program.instructions:
         return program
-    with collector_paused():
-        return _allocated(program, target, budgets, reorder, spill_base)
-
-
-def _allocated(
-    program: Program, target: Target, budgets: dict[DataFile, int], reorder: bool, spill_base: int | None
-) -> Program:
-    candidates = [_values(program, target)]
-    if reorder:
-        candidates.append(_values(program, target))
-        reorder_frugally(candidates[1])
-    fits, errors = {}, []
-    for code in candidates:
-        try:
-            fits[code] = Fitting(code, budgets, spill_base).run()
-        except NvtargetError as error:
-            errors.append(error)
-    if not fits:
-        raise errors[0]
-    best = min(fits, key=lambda code: (fits[code].spilled, fits[code].registers))
-    return best.numbered(fits[best].numbers)
+    fits, errors = [], []
+    with full_collections_deferred(program):
+        for is_frugal in (False, True) if reorder else (False,):
+            code = _values(program, target)
+            if is_frugal:
+                reorder_frugally(code)
+            try:
+                fits.append(Fitting(code, budgets, spill_base))
+            except NvtargetError as error:
+                errors.append(error)
+        if not fits:
+            raise errors[0]
+        best = min(fits, key=lambda fit: (fit.spiller.spilled, fit.registers.count()))
+        return best.code.numbered(best.registers.numbers())
 
 
 def _values(program: Program, target: Target) -> Code:
     code = Code(program, target)
     Lowering(code).run()
-    given = inputs(code)
-    _mark_outputs(code)
+    given, pinned = inputs(code), code.pinned()
+    # Each way out reads the `$` registers that the program wrote, unless a call has taken them since.
+    written = carry_forwards(
+        code,
+        [set() for _ in code.blocks],
+        [pinned] * len(code.blocks),
+        lambda node: node.kind is Kind.FORGET or node.insn.op is Op.CALL,
+    )
+    for block, node in code.ways_out():
+        node.reads += sorted(written(block) & pinned)
     split_into_webs(code, given)
     return code
-
-
-def _mark_outputs(code: Code) -> None:
-    """Each way out reads the `$` registers that the program wrote, unless a call has taken them since."""
-    allocated = {index for index, variable in enumerate(code.variables) if variable.number is not None}
-    changes = [
-        {
-            variable: node.kind is not Kind.FORGET and node.insn.op is not Op.CALL
-            for node in nodes
-            for variable in node.writes
-            if variable in allocated and not (node.insn.op is Op.CALL and node.kept)
-        }
-        for nodes in code.blocks
-    ]
-    written: list[set[int]] = [set() for _ in changes]
-    flow_forwards(code.flow, written, changes, [allocated] * len(changes))
-    for block, node in code.ways_out():
-        outputs = dict.fromkeys(written[block], True) | changes[block]
-        node.reads += sorted(variable for variable in outputs if outputs[variable])

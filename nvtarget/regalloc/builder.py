@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from ..ir import Immediate, Instruction, Operand, Register
-from ..vocabulary import DataFile, DataType, Op
-from .code import NOP, Code, Kind, Node, Variable
+from ..vocabulary import DataFile, Op
+from .code import ANY, NOP, Code, Kind, Node, Variable, added
 from .constraints import refusal
 
 
@@ -66,9 +66,7 @@ class Builder:
             bits = operand.bits(insn.source_type) if isinstance(operand, Immediate) else 0
             for word, variable in enumerate(self.padding(width)):
                 source = Immediate.from_bits(bits >> 32 * word & 0xFFFF_FFFF)
-                self.constants[variable] = Instruction(
-                    Op.MOV, DataType.U32, [Register(0, virtual=True)], [source], location=insn.location
-                )
+                self.constants[variable] = added(insn, Op.MOV, [ANY], [source])
                 self.owed[variable] = None
                 found.append(variable)
         return found

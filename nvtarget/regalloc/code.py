@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from enum import Enum, auto
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import attrs
 
 from ..analysis.cfg import ControlFlow
 from ..errors import require
-from ..ir import Instruction, Program, Register
+from ..ir import Instruction, Operand, Program, Register
 from ..ir.instruction import replace_registers, shape_of, with_control
-from ..ir.operands import LARGEST, PLAIN, REGISTER_LETTERS, Half
+from ..ir.operands import LARGEST, REGISTER_LETTERS, Half
 from ..ir.walk import Place, Use, uses
 from ..ops import Leaves
 from ..rules.lists.allocation import Tie
 from ..targets.target import Target, rulebook
 from ..vocabulary import DataFile, DataType, Modifier, Op
-from .constraints import builtin_number, call_reads, constraints_for
+from .constraints import builtin_number, constraints_for
 
 
 class Kind(Enum):
@@ -63,6 +63,10 @@ class Node:
     reads_late: bool = False
     reach: int | None = None
 
+    def substitute(self, new: Callable[[int], int]) -> None:
+        self.reads[:], self.writes[:] = map(new, self.reads), map(new, self.writes)
+        self.kept = tuple(map(new, self.kept))
+
 
 class Code:
     """The nodes of each basic block. Variables are indexes into `variables`."""
@@ -71,7 +75,6 @@ class Code:
         self.program, self.target, self.instructions = program, target, program.instructions
         self.book = book = rulebook(target)
         self.flow, self.constraints = ControlFlow.of(program), constraints_for(book)
-        self.blocks: list[list[Node]] = [[] for _ in self.flow.spans]
         self.variables: list[Variable] = []
         # Those that are read where no write can reach. They may hold anything, and are never live.
         self.undefined: set[int] = set()
@@ -88,8 +91,17 @@ class Code:
             for number in book.constant_registers(file, False)
             if (file, number) not in written or number in book.constant_registers(file, True)
         }
-        # One for each instruction, as it stands. A pass puts them, or others in their place, into `blocks`.
-        self.nodes = [self.node(insn, insn) for insn in self.instructions]
+        nodes = [self.node(insn, insn) for insn in self.instructions]
+        self.blocks = [nodes[span.start : span.stop] for span in self.flow.spans]
+
+    def nodes(self) -> list[Node]:
+        return [node for nodes in self.blocks for node in nodes]
+
+    def variables_in(self, file: DataFile) -> set[int]:
+        return {index for index, variable in enumerate(self.variables) if variable.file is file}
+
+    def pinned(self) -> set[int]:
+        return {index for index, variable in enumerate(self.variables) if variable.number is not None}
 
     def new_variable(self, variable: Variable) -> int:
         self.variables.append(variable)
@@ -97,25 +109,20 @@ class Code:
 
     def variables_of(self, register: Register) -> tuple[int, ...]:
         """One for each of its registers, or none if it always reads the same."""
-        file, number = register.file, register.number
-        name = file, number, register.count, register.virtual, register.half == "s"
-        found = self._names.get(name)
-        if found is None:
-            if register.virtual:
-                found = tuple([self.new_variable(Variable(file)) for _ in range(register.count)])
-            elif (file, number) in self._constant:
-                found = ()
-            else:
-                found = tuple(self.allocated(file, range(number, number + register.count)))
-            self._names[name] = found
-        return found
+        file, number, count, virtual, _ = name = _name(register)
+        if name not in self._names:
+            if virtual:
+                self._names[name] = tuple([self.new_variable(Variable(file)) for _ in range(count)])
+            elif (file, number) not in self._constant:
+                self._names[name] = self.allocated(file, range(number, number + count))
+        return self._names.get(name, ())
 
-    def allocated(self, file: DataFile, numbers: Iterable[int]) -> Iterator[int]:
+    def allocated(self, file: DataFile, numbers: range) -> tuple[int, ...]:
         """The variables of some `$` registers."""
         for number in numbers:
             if (file, number) not in self._allocated:
                 self._allocated[file, number] = self.new_variable(Variable(file, number))
-            yield self._allocated[file, number]
+        return tuple([self._allocated[file, number] for number in numbers])
 
     def side(self, half: Register) -> Half:
         """Which half of its register a half is, "l" or "h"."""
@@ -125,23 +132,20 @@ class Code:
 
     def alias(self, register: Register, variables: Sequence[int]) -> None:
         """Let a virtual register stand for these variables from now on."""
-        self._names[register.file, register.number, register.count, True, register.half == "s"] = tuple(
-            variables
-        )
+        self._names[_name(register)] = tuple(variables)
 
-    def name_for(self, variables: Sequence[int]) -> Register:
+    def name_for(self, variables: Sequence[int], half: Half = "") -> Register:
         """A new virtual register that stands for these variables."""
-        number = LARGEST - len(self._names)
-        while (DataFile.GPR, number, len(variables), True, False) in self._names:
-            number -= 1
-        register = Register(number, virtual=True, count=len(variables))
-        self.alias(register, variables)
+        numbers = range(LARGEST - len(self._names), 0, -1)
+        registers = (Register(number, virtual=True, count=len(variables), half=half) for number in numbers)
+        self.alias(register := next(r for r in registers if _name(r) not in self._names), variables)
         return register
 
     def node(self, insn: Instruction, origin: Instruction) -> Node:
         rules = self.constraints(origin)
-        node = Node(Kind.INSTRUCTION, origin, insn, [], [], reads_late=rules.keeps_address)
-        node.reach = rules.register_reach
+        node = Node(
+            Kind.INSTRUCTION, origin, insn, [], [], reads_late=rules.keeps_address, reach=rules.register_reach
+        )
         tied_slot = TIED_SLOTS.get(rules.tie)
         for register, place, slot, _ in uses(insn):
             variables = self.variables_of(register)
@@ -154,10 +158,10 @@ class Code:
                 node.kept = variables
             side += variables
         if insn.op is Op.CALL:
-            node.reads += self.allocated(DataFile.GPR, range(call_reads(self.book, insn).answer or 0))
+            ask = partial(self.book.ask, builtin=builtin_number(insn))
+            node.reads += self.allocated(DataFile.GPR, range(ask("call_reads").answer or 0))
             for file in REGISTER_LETTERS:
-                count = self.book.ask("call_writes", builtin=builtin_number(insn), file=file).answer
-                node.writes += self.allocated(file, range(count))
+                node.writes += self.allocated(file, range(ask("call_writes", file=file).answer))
         if insn.guard or rules.keeps_lanes:
             node.kept = node.writes.copy()
         return node
@@ -189,14 +193,14 @@ class Code:
         bodies: list[list[Instruction]] = [[] for _ in self.program.blocks]
         for owner, nodes in zip(self.flow.owners, self.blocks, strict=True):
             for node in nodes:
-                if node.kind is Kind.COPY:
-                    if numbers[node.reads[0]] != numbers[node.writes[0]]:
-                        bodies[owner].append(_mov(node, numbers))
-                elif node.kind is not Kind.MARK:
-                    bodies[owner].append(self._numbered(node, numbers))
+                if node.kind is Kind.COPY and numbers[node.reads[0]] != numbers[node.writes[0]]:
+                    mov = added(node.origin, Op.MOV, [ANY], [ANY], guarded=len(node.reads) > 1)
+                    bodies[owner].append(self._numbered(mov, node, numbers))
+                elif node.kind in (Kind.INSTRUCTION, Kind.CONSTANT):
+                    bodies[owner].append(self._numbered(node.insn, node, numbers))
         return self.program.with_instructions(bodies)
 
-    def _numbered(self, node: Node, numbers: Mapping[int, int]) -> Instruction:
+    def _numbered(self, insn: Instruction, node: Node, numbers: Mapping[int, int]) -> Instruction:
         reads, writes = node.reads[::-1], node.writes[::-1]
 
         def new(use: Use) -> Register:
@@ -207,38 +211,38 @@ class Code:
             del side[-old.count :]
             return _register(numbers[first], old.file, old.count, old.half and self.side(old), old.modifiers)
 
-        insn = replace_registers(node.insn, new)
+        insn = replace_registers(insn, new)
         return with_control(insn, None) if insn.control else insn
 
 
 _RESULT = Place.RESULT  # Looking up an enum member is slow.
 NOP = Instruction(Op.NOP)
+# In an added instruction, a register whose variable only the node knows.
+ANY = Register(0, virtual=True)
 # The source that each tie puts in the registers of the result.
 TIED_SLOTS = {Tie.ADDEND: 2, Tie.SOURCES: 0}
 
 
+def _name(register: Register) -> tuple[DataFile, int, int, bool, bool]:
+    return register.file, register.number, register.count, register.virtual, register.half == "s"
+
+
 @lru_cache(1 << 12)
-def _register(
-    number: int, file: DataFile, count: int = 1, half: Half = "", modifiers: Modifier = PLAIN
-) -> Register:
+def _register(number: int, file: DataFile, count: int, half: Half, modifiers: Modifier) -> Register:
     return Register(number, file, count=count, half=half, modifiers=modifiers)
 
 
-def _mov(copy: Node, numbers: Mapping[int, int]) -> Instruction:
-    origin, guard, condition = copy.origin, None, None
-    if origin.guard and len(copy.reads) > 1:
-        guard = _register(numbers[copy.reads[1]], origin.guard.file).with_modifiers(origin.guard.modifiers)
-        condition = origin.guard_condition
-    result, source = (_register(numbers[side[0]], DataFile.GPR) for side in (copy.writes, copy.reads))
-    return Instruction(
-        Op.MOV,
-        DataType.U32,
-        [result],
-        [source],
-        guard=guard,
-        guard_condition=condition,
-        location=origin.location,
-    )
+def added(
+    origin: Instruction,
+    op: Op,
+    results: list[Operand],
+    sources: list[Operand],
+    type: DataType = DataType.U32,
+    guarded: bool = False,
+) -> Instruction:
+    """An instruction that serves another, with `guarded` under the same guard."""
+    insn = Instruction(op, type, results, sources, location=origin.location)
+    return attrs.evolve(insn, guard=origin.guard, guard_condition=origin.guard_condition) if guarded else insn
 
 
 def register_count(program: Program, target: Target) -> int:

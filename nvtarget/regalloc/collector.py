@@ -1,4 +1,4 @@
-"""Keeps Python's cycle collector from walking a pass's many small objects again and again."""
+"""Puts off Python's full garbage collections while a pass works on a long program."""
 
 from __future__ import annotations
 
@@ -6,14 +6,25 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from ..ir import Program
+
+LONG_PROGRAM = 1000
+_NEVER = 1 << 30
+
 
 @contextmanager
-def collector_paused() -> Iterator[None]:
-    """Those objects form no cycles. With 10,000 instructions, looking for some took 35 to 45% of the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
+def full_collections_deferred(program: Program) -> Iterator[None]:
+    """A pass makes no cycles, yet at 10,000 instructions searching for them takes a third of its time.
+
+    The collector stays on or off, and still collects young objects. Of several threads, only one that saw
+    the host's own threshold puts it back, and only if the host has not set another.
+    """
+    *young, oldest = gc.get_threshold()
+    defers = len(program.instructions) > LONG_PROGRAM and oldest != _NEVER
     try:
+        if defers:
+            gc.set_threshold(*young, _NEVER)
         yield
     finally:
-        if was_enabled:
-            gc.enable()
+        if defers and (now := gc.get_threshold())[2] == _NEVER:
+            gc.set_threshold(*now[:2], oldest)

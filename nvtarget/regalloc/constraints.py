@@ -12,9 +12,8 @@ from ..ir.instruction import shape_of
 from ..ir.operands import REGISTER_LETTERS
 from ..ir.shape import Shape
 from ..rules.lists.allocation import Runs, Tie
-from ..rules.plans import Decision
 from ..rules.rulebook import CACHED, Rulebook
-from ..vocabulary import DataFile
+from ..vocabulary import DataFile, Op
 
 
 class Constraints(NamedTuple):
@@ -61,9 +60,12 @@ def builtin_number(call: Instruction) -> int | None:
     return int(number) if kind == "BUILTIN" else None
 
 
-def call_reads(book: Rulebook, call: Instruction) -> Decision:
-    """Its answer is None for a callee that the tables do not know."""
-    return book.ask("call_reads", builtin=builtin_number(call))
+def unknown_callee(book: Rulebook, insn: Instruction) -> str | None:
+    """Why the tables cannot say what a call does to registers, if that is so."""
+    if insn.op is not Op.CALL:
+        return None
+    decision = book.ask("call_reads", builtin=builtin_number(insn))
+    return decision.rule.why if decision.answer is None else None
 
 
 def refusal(insn: Instruction, reason: str) -> NvtargetError:

@@ -9,8 +9,6 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections import Counter, defaultdict
 
-import attrs
-
 from ..analysis.liveness import phi_sources
 from ..ir import Immediate, Instruction, Memory, Operand, Register
 from ..ir.instruction import shape_of
@@ -18,8 +16,8 @@ from ..ir.operands import Half
 from ..ops import Leaves
 from ..vocabulary import Condition, DataFile, DataType, Op
 from .builder import Builder
-from .code import NOP, Code, Kind, Node
-from .constraints import call_reads, refusal
+from .code import NOP, Code, Kind, Node, added
+from .constraints import refusal, unknown_callee
 from .operands import add_instruction
 
 _PSEUDO = (Op.PHI, Op.UNION, Op.MERGE, Op.SPLIT)
@@ -30,7 +28,8 @@ _SIDES: tuple[Half, ...] = ("l", "h")
 class Lowering:
     def __init__(self, code: Code) -> None:
         self.code, self.builder = code, Builder(code)
-        self.readers: Counter[int] = Counter(variable for node in code.nodes for variable in node.reads)
+        self.nodes = code.nodes()
+        self.readers = Counter(variable for node in self.nodes for variable in node.reads)
         self.writers: defaultdict[int, list[int]] = defaultdict(list)
         # By position: the variables that carry a value to a phi or a union, the unions' carriers that an
         # instruction's results are copied to, and those that hold nothing of use before it.
@@ -40,7 +39,7 @@ class Lowering:
 
     def run(self) -> None:
         code, instructions = self.code, self.code.instructions
-        for position, node in enumerate(code.nodes):
+        for position, node in enumerate(self.nodes):
             self._refuse_if_unfit(node)
             for variable in node.writes:
                 self.writers[variable].append(position)
@@ -57,15 +56,15 @@ class Lowering:
         for position, block, source in phi_sources(code.flow, instructions):
             edges[block].append((position, source))
         for block, span in enumerate(code.flow.spans):
-            self.builder.nodes = code.blocks[block]
+            self.builder.nodes = code.blocks[block] = []
             self._lower_block(list(span), edges[block])
 
     def _refuse_if_unfit(self, node: Node) -> None:
         code, insn = self.code, node.insn
         if not code.constraints(insn).allocatable:
             raise refusal(insn, code.book.about("allocatable", insn).rule.why)
-        if insn.op is Op.CALL and (decision := call_reads(code.book, insn)).answer is None:
-            raise refusal(insn, decision.rule.why)
+        if reason := unknown_callee(code.book, insn):
+            raise refusal(insn, reason)
         if insn.op in _PSEUDO and not (insn.sources and node.writes):
             raise refusal(insn, "It needs a source, and a register for its result.")
 
@@ -75,7 +74,7 @@ class Lowering:
                 raise refusal(insn, "Here a half is a value of its own, such as %r0s.")
             if isinstance(operand, Register) and operand.half:
                 self.code.high_halves -= {*self.code.variables_of(operand)}
-        self.carriers[position] = self.builder.fresh(self.code.nodes[position].writes)
+        self.carriers[position] = self.builder.fresh(self.nodes[position].writes)
         if insn.op is Op.UNION:
             writers = [
                 at for source in insn.sources for at in self._feed(insn, self.carriers[position], source)
@@ -100,7 +99,7 @@ class Lowering:
             self.code.alias(source, carrier)
             self.readers.update(carrier)
             for at in writers:
-                self.code.nodes[at] = self.code.node(instructions[at], instructions[at])
+                self.nodes[at] = self.code.node(instructions[at], instructions[at])
         else:
             for at in writers:
                 self.fills[at].append((carrier, source))
@@ -134,7 +133,7 @@ class Lowering:
             self._lower(position)
 
     def _lower(self, position: int) -> None:
-        node, builder = self.code.nodes[position], self.builder
+        node, builder = self.nodes[position], self.builder
         insn, results, op = node.insn, node.writes, node.insn.op
         if position in self.forgets:
             builder.add(Node(Kind.FORGET, insn, NOP, [], self.forgets[position]))
@@ -189,21 +188,19 @@ class Lowering:
             if isinstance(half, Register) and half.half == "s" and self.code.side(half) == side:
                 self.builder.copy(split, self.code.variables_of(half), copy, guarded=True)
             else:
-                self._mov_half(split, half, attrs.evolve(self.code.name_for(copy), half=side), guarded=True)
+                self._mov_half(split, half, self.code.name_for(copy, side), guarded=True)
 
     def _merge_halves(self, merge: Instruction, results: list[int]) -> None:
         word, (low, high) = self.builder.fresh(results), merge.sources
         if isinstance(low, Register) and low.half and self.code.side(low) == "l":
             self.builder.copy(merge, word, self.builder.words(merge, [low]))
         else:
-            self._mov_half(merge, attrs.evolve(self.code.name_for(word), half="l"), low)
-        self._mov_half(merge, attrs.evolve(self.code.name_for(word), half="h"), high)
+            self._mov_half(merge, self.code.name_for(word, "l"), low)
+        self._mov_half(merge, self.code.name_for(word, "h"), high)
         self.builder.copy(merge, results, word, guarded=True)
 
     def _mov_half(self, origin: Instruction, result: Operand, source: Operand, guarded: bool = False) -> None:
-        mov = Instruction(Op.MOV, DataType.U16, [result], [source], location=origin.location)
-        if guarded:
-            mov = attrs.evolve(mov, guard=origin.guard, guard_condition=origin.guard_condition)
+        mov = added(origin, Op.MOV, [result], [source], DataType.U16, guarded)
         self.builder.add(self.code.node(mov, origin))
 
 

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from heapq import heappop, heappush
+from typing import Any
 
 from ..errors import NvtargetError
 from ..ir import Immediate, Instruction, Memory, Register
 from ..ir.operands import registers_in
 from ..verifier.faults import verifier
 from ..vocabulary import DataFile, DataType, Op
-from .code import NOP, Code, Kind, Node, Variable
+from .code import NOP, Code, Kind, Node, Variable, added
 from .constraints import refusal
-from .ranges import Interval
+from .ranges import Ranges
 
 SLOT_BYTES = 4
 
@@ -26,10 +27,10 @@ class Spiller:
         self._homes: dict[int, Home] = {}
         self.spilled = 0
 
-    def spill(self, sharers: Iterable[list[int]], ranges: Mapping[int, list[Interval]]) -> None:
+    def spill(self, sharers: Iterable[list[int]], ranges: Ranges) -> None:
         """Spill some lists of variables. Those of one list never clash, and share a home."""
         code, writers = self._code, dict[int, list[Node]]()
-        for node in (node for nodes in code.blocks for node in nodes):
+        for node in code.nodes():
             for variable in node.writes:
                 writers.setdefault(variable, []).append(node)
         self._homes, in_memory = {}, []
@@ -49,13 +50,11 @@ class Spiller:
         for nodes in code.blocks:
             nodes[:] = [new for node in nodes for new in self._rewritten(node)]
 
-    def _give_slots(self, sharers: list[list[int]], ranges: Mapping[int, list[Interval]]) -> None:
+    def _give_slots(self, sharers: list[list[int]], ranges: Ranges) -> None:
         """A slot is used again once the last interval of its value has ended."""
-        top = self._first_slot() if self._base is None else -(-self._base // SLOT_BYTES) * SLOT_BYTES
-        lives = [
-            (min(ranges[v][0][0] for v in some), max(ranges[v][-1][1] for v in some), some)
-            for some in sharers
-        ]
+        top = self._end_of_own_memory() if self._base is None else self._base
+        top += -top % SLOT_BYTES
+        lives = [(min(ranges[v][0][0] for v in vs), max(ranges[v][-1][1] for v in vs), vs) for vs in sharers]
         taken: list[tuple[int, int]] = []
         for start, end, variables in sorted(lives):
             if taken and taken[0][0] <= start:
@@ -65,23 +64,23 @@ class Spiller:
             heappush(taken, (end, offset))
             self._homes.update(dict.fromkeys(variables, Memory(DataFile.MEMORY_LOCAL, offset)))
         self._base = top
-        last = self._store(NOP, Memory(DataFile.MEMORY_LOCAL, top - SLOT_BYTES), sharers[0][0]).insn
+        last = self._move(NOP, Memory(DataFile.MEMORY_LOCAL, top - SLOT_BYTES), sharers[0][0]).insn
         for fault in verifier(self._code.target, None, False).errors(last):
             raise NvtargetError(f"cannot spill to {last.sources[0]}. {fault.rule.why}")
 
-    def _first_slot(self) -> int:
+    def _end_of_own_memory(self) -> int:
         end = 0
         for insn in self._code.instructions:
             for operand in insn.results + insn.sources:
-                if isinstance(operand, Memory) and operand.file is DataFile.MEMORY_LOCAL:
-                    if any(map(self._code.variables_of, registers_in(operand))):
-                        reason = (
-                            "The program must spill, and this index could reach any slot: give spill_base."
-                        )
-                        raise refusal(insn, reason)
-                    index = operand.index.bits(DataType.U64) if isinstance(operand.index, Immediate) else 0
-                    end = max(end, index + operand.offset + max(insn.type.size, insn.source_type.size))
-        return -(-end // SLOT_BYTES) * SLOT_BYTES
+                if not isinstance(operand, Memory) or operand.file is not DataFile.MEMORY_LOCAL:
+                    continue
+                if any(map(self._code.variables_of, registers_in(operand))):
+                    raise refusal(
+                        insn, "The program must spill, and this can reach any slot: give spill_base."
+                    )
+                index = operand.index.bits(DataType.U64) if isinstance(operand.index, Immediate) else 0
+                end = max(end, index + operand.offset + max(insn.type.size, insn.source_type.size))
+        return end
 
     def _rewritten(self, node: Node) -> list[Node]:
         homes, origin = self._homes, node.origin
@@ -95,51 +94,36 @@ class Spiller:
             return []
         if node.kind is Kind.COPY and len(node.reads) == 1:
             (source,), (result,) = node.reads, node.writes
-            if result not in homes:
-                return [self._load(origin, result, homes[source])]
-            if source not in homes:
-                return [self._store(origin, homes[result], source)]
+            if result not in homes or source not in homes:
+                return [self._move(origin, homes.get(result, result), homes.get(source, source))]
             if homes[result] == homes[source]:
                 return []
-        variables = self._code.variables
         temporaries = {
-            variable: self._code.new_variable(Variable(variables[variable].file, temporary=True))
-            for variable in dict.fromkeys(node.reads + node.writes)
-            if variable in homes
+            old: self._code.new_variable(Variable(self._code.variables[old].file, temporary=True))
+            for old in dict.fromkeys(node.reads + node.writes)
+            if old in homes
         }
-        read = [variable for variable in temporaries if variable in node.reads or variable in node.kept]
-        loads = [self._load(origin, temporaries[variable], homes[variable]) for variable in read]
+        read = [*node.reads, *node.kept]
+        loads = [self._move(origin, new, homes[old]) for old, new in temporaries.items() if old in read]
         stores = [
-            self._store(origin, homes[old], new) for old, new in temporaries.items() if old in node.writes
+            self._move(origin, homes[old], new) for old, new in temporaries.items() if old in node.writes
         ]
-        node.kept = [temporaries.get(variable, variable) for variable in node.kept]
-        for side in (node.reads, node.writes):
-            side[:] = [temporaries.get(variable, variable) for variable in side]
+        node.substitute(lambda variable: temporaries.get(variable, variable))
         return [*loads, node, *stores]
 
-    def _load(self, origin: Instruction, variable: int, home: Home) -> Node:
-        if isinstance(home, Instruction):
-            return Node(Kind.CONSTANT, origin, home, [], [variable])
-        if isinstance(home, int):
-            return self._convert(origin, variable, home)
-        load = Instruction(
-            Op.LOAD, DataType.U32, [self._register(variable)], [home], location=origin.location
-        )
-        return Node(Kind.INSTRUCTION, origin, load, [], [variable])
-
-    def _store(self, origin: Instruction, home: Home, variable: int) -> Node:
-        if isinstance(home, int):
-            return self._convert(origin, home, variable)
-        assert isinstance(home, Memory), "only its own load writes a constant"
-        store = Instruction(
-            Op.STORE, DataType.U32, [], [home, self._register(variable)], location=origin.location
-        )
-        return Node(Kind.INSTRUCTION, origin, store, [variable], [])
-
-    def _convert(self, origin: Instruction, result: int, source: int) -> Node:
-        operands = [self._register(result)], [self._register(source)]
-        cvt = Instruction(Op.CVT, DataType.U8, *operands, location=origin.location)
-        return Node(Kind.INSTRUCTION, origin, cvt, [source], [result])
-
-    def _register(self, variable: int) -> Register:
-        return Register(0, self._code.variables[variable].file, virtual=True)
+    def _move(self, origin: Instruction, result: Home, source: Home) -> Node:
+        """A spill or a reload. At least one end is a variable."""
+        reads, writes = ([end] if isinstance(end, int) else [] for end in (source, result))
+        if isinstance(source, Instruction):
+            return Node(Kind.CONSTANT, origin, source, [], writes)
+        ends: list[Any] = [
+            Register(0, self._code.variables[end].file, virtual=True) if isinstance(end, int) else end
+            for end in (result, source)
+        ]
+        if not writes:
+            insn = added(origin, Op.STORE, [], ends)
+        elif not reads:
+            insn = added(origin, Op.LOAD, ends[:1], ends[1:])
+        else:
+            insn = added(origin, Op.CVT, ends[:1], ends[1:], DataType.U8)
+        return Node(Kind.INSTRUCTION, origin, insn, reads, writes)
