@@ -304,6 +304,10 @@ def test_the_results_and_the_sources_of_a_producer_are_each_reported_once():
     assert names(f"s2 w0: {M_LOAD}; s1: {M_USE}; s6: RET") == ["result", "leave"]
 
 
+def test_a_jump_with_stall_0_breaks_two_rules():
+    assert names("s0 n: @P0 EXIT; s5: EXIT") == ["stall", "pair"]
+
+
 def test_a_long_stall_is_mended_by_yielding():
     (hazard,) = hazards(snippet(f"s13 n: {SET}; s1: $p0 {MOV}"))
     assert hazard.mend == ((0, short_code("s13")),)

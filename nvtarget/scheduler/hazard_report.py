@@ -93,9 +93,13 @@ class HazardReport:
             text += f", but {self._listing.op_name(misplaced)} cannot be {place} in a dual issue"
         elif one.constant_port and two.constant_port:
             rule, text = self._rule(first, "constant_port"), f"{text}, and both read a constant bank"
-        else:
+        elif not two.may_follow_stall_0:
             name, rule = "texture pair", self._rule(first + 1, "may_follow_stall_0")
-        self._add(name, rule, text, Clash(first, first + 1, None, 0, 1), self._longer({}, first, 1))
+        else:
+            return  # Its least stall keeps the first from leading, and that is reported.
+        self._add(
+            name, rule, text, Clash(first, first + 1, None, 0, 1), self._longer({}, first, one.least_stall)
+        )
 
     def wrong_barrier(self, position: int) -> None:
         code, timing = self._codes[position], self._steps[position].timing

@@ -104,10 +104,10 @@ class _Checker:
     def _check_code(self, position: int) -> None:
         """What is wrong with a code whatever the path: its stall, or its dual issue."""
         timing, code = self._steps[position].timing, self._codes[position]
-        is_pair = not code.stall and not code.yields and position + 1 < len(self._steps)
         if (least := timing.least_stall) > 1 and self._stalls[position] < least:
             self._report.short_stall(Clash(position, position, None, self._stalls[position], least))
-        elif is_pair and not can_pair(timing, self._steps[position + 1].timing):
+        is_pair = not code.stall and not code.yields and position + 1 < len(self._steps)
+        if is_pair and not can_pair(timing, self._steps[position + 1].timing):
             self._report.wrong_pair(position)
 
     def _check_write(self, block: int, producer: int, register: int) -> None:

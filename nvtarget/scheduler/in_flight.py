@@ -34,33 +34,25 @@ class _Flight(NamedTuple):
 # Each register with the position of its producer. States share these, so they are never changed.
 _Producers = dict[int, int]
 _State = dict[_Flight, _Producers]
+Meet = Callable[[Clash, bool], None]
 
 
 class Walker:
     """Calls `meet` with each clash, and whether its register is a result. That may add to the step's waits.
 
-    A `cautious` walk counts on no callee, BAR, DEPBAR or guarded jump to cover anything, and takes a jump
-    to an unknown place for a call.
+    A `cautious` walk counts only on waits for a step's own barriers, and takes an unknown jump for a call.
     """
 
-    def __init__(
-        self,
-        steps: Sequence[Step],
-        barriers: Barriers,
-        meet: Callable[[Clash, bool], None],
-        *,
-        cautious: bool = False,
-    ) -> None:
+    def __init__(self, steps: Sequence[Step], barriers: Barriers, meet: Meet, cautious: bool = False) -> None:
         self._steps, self._barriers, self._meet, self._cautious = steps, barriers, meet, cautious
         self._guards = {abs(step.guard) for step in steps if step.guard and step.timing.variable}
-        self._handovers = [leaving for leaving in Leaving if leaving.needs(outlives_exit=True)]
-        if not cautious:
-            self._handovers.remove(Leaving.UNKNOWN_JUMP)
+        self._ignored = (None, Leaving.JUMP) if cautious else (None, Leaving.JUMP, Leaving.UNKNOWN_JUMP)
         # More holders than any wait leaves are all alike.
-        counted = {wait for step in steps for wait in step.counted_waits if not cautious}
-        self._limits = tuple(
-            1 + max([n for b, n in counted if b == one], default=0) for one in range(BARRIERS)
-        )
+        waited = frozenset[int]().union(*set(barriers.wait))
+        limits = [int(cautious or barrier in waited) for barrier in range(BARRIERS)]
+        for barrier, left in {wait for step in steps for wait in step.counted_waits}:
+            limits[barrier] = max(limits[barrier], left + 1)
+        self._limits = tuple(limits)
 
     def follow(self, listing: Listing) -> None:
         flow, blocks = listing.flow, listing.flow.reverse_postorder
@@ -81,9 +73,7 @@ class Walker:
         for position in positions:
             step = self._steps[position]
             if state:
-                state = self._wait(position, step, state)
-                if self._check(position, step, state):
-                    state = self._wait(position, step, state)
+                state = self._check(position, step, self._wait(position, step, state))
             if step.timing.variable:
                 state = self._issue(position, step, state)
             if not self._guards.isdisjoint(step.writes):
@@ -101,35 +91,29 @@ class Walker:
         for barrier, left in step.counted_waits:
             state = {flight: own for flight, own in state.items() if flight.holders[barrier] <= left}
         if queue := step.timing.drains_queue:
-            return {
-                flight: own for flight, own in state.items() if flight.are_results or flight.queue != queue
-            }
+            return {kind: own for kind, own in state.items() if kind.are_results or kind.queue != queue}
         return {} if step.leaving and step.leaving is Leaving.WAITING_CALL else state
 
-    def _check(self, position: int, step: Step, state: _State) -> bool:
-        """What is met is forgotten, since one wait covers later uses too. Gives whether waits may be new."""
-        touched = step.reads + step.writes
-        leaving = step.leaving if step.leaving in self._handovers else None
+    def _check(self, position: int, step: Step, state: _State) -> _State:
+        """What is met is forgotten, since the wait that mends it covers later uses too."""
+        touched, leaving = step.reads + step.writes, None if step.leaving in self._ignored else step.leaving
         near = [flight for flight, own in state.items() if leaving or not own.keys().isdisjoint(touched)]
-        for flight in reversed(near):  # A wait for the newest may cover the others.
-            own, unsafe = state.pop(flight), _unsafe(flight, step)
-            leaves = bool(leaving and leaving.needs(flight.outlives_exit))
-            met = {own[register]: register for register in reversed(own) if leaves}
-            met |= {own[register]: register for register in reversed(unsafe) if register in own}
+        for flight in near:
+            own, unsafe = state[flight], _unsafe(flight, step)
+            handed_over = own if leaving and leaving.needs(flight.outlives_exit) else {}
+            met = {own[one]: one for one in reversed((*unsafe, *handed_over)) if one in own}
             for producer, register in met.items():
-                if not any(flight.holders[barrier] for barrier in self._barriers.wait[position]):
-                    self._meet(
-                        Clash(producer, position, register, leaves=register not in unsafe), flight.are_results
-                    )
-            if left := {register: producer for register, producer in own.items() if producer not in met}:
-                state[flight] = left
-        return self._cautious and bool(near)
+                clash = Clash(producer, position, register, leaves=register not in unsafe)
+                self._meet(clash, flight.are_results)
+            if met:
+                state[flight] = {one: producer for one, producer in own.items() if producer not in met}
+        return self._wait(position, step, state) if near and self._cautious else state
 
     def _issue(self, position: int, step: Step, state: _State) -> _State:
         timing, read = step.timing, self._barriers.read[position]
         write = self._barriers.write[position] if step.writes or timing.write_barrier_holds else None
-        setter = timing.unit, write, read, self._limits
-        if timing.queue and (write is not None or read is not None):
+        setter = timing.unit, (write, read), self._limits
+        if timing.queue and not self._cautious and (write, read) != (None, None):
             state = _merged(
                 (_held_by(flight, *setter) if flight.queue == timing.queue else flight, own)
                 for flight, own in state.items()
@@ -171,11 +155,10 @@ def _enter(entry: _State, state: _State, failed_guard: int) -> bool:
 
 
 @lru_cache(1 << 14)
-def _held_by(
-    flight: _Flight, unit: str, write: int | None, read: int | None, limits: tuple[int, ...]
-) -> _Flight:
+def _held_by(flight: _Flight, unit: str, sets: tuple[int | None, ...], limits: tuple[int, ...]) -> _Flight:
     """Count among the holders the producer, or a later member of its queue, which sets these barriers."""
-    barriers = {write} if flight.are_results or unit != flight.unit else {write, read}
+    write, _ = sets
+    barriers = (write,) if flight.are_results or unit != flight.unit else sets
     counts = [count + (barrier in barriers) for barrier, count in enumerate(flight.holders)]
     return flight._replace(holders=tuple(map(min, counts, limits)))
 

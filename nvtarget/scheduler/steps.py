@@ -174,10 +174,8 @@ class Listing(ABC):
 
     @property
     def barriers(self) -> Barriers:
-        writes, reads = (
-            [code.write_barrier for code in self.codes],
-            [code.read_barrier for code in self.codes],
-        )
+        writes = [code.write_barrier for code in self.codes]
+        reads = [code.read_barrier for code in self.codes]
         return Barriers(writes, reads, [code.wait for code in self.codes])
 
     @cached_property
