@@ -19,11 +19,11 @@ def full_collections_deferred(program: Program) -> Iterator[None]:
     The collector stays on or off, and still collects young objects. Of several threads, only one that saw
     the host's own threshold puts it back, and only if the host has not set another.
     """
-    *young, oldest = gc.get_threshold()
+    young, middle, oldest = gc.get_threshold()
     defers = len(program.instructions) > LONG_PROGRAM and oldest != _NEVER
     try:
         if defers:
-            gc.set_threshold(*young, _NEVER)
+            gc.set_threshold(young, middle, _NEVER)
         yield
     finally:
         if defers and (now := gc.get_threshold())[2] == _NEVER:
