@@ -24,7 +24,8 @@ INSTRUCTION = re.compile(
     rf"""\s*+ (?P<code> (?: \[[^\]]*+\] | [-\w]++(?::[-\w]++){{4}} )? )
     (?: \s*+ /\* (?P<address>[0-9a-fA-F]{{4,8}}) \*/ )?
     (?P<lead> \s*+ (?:\{{\s*+)? )
-    (?P<text> (?:[@A-Za-z]|\.word\ 0x\w{{16}}) (?: \s*+ (?:[^\s;/\#{{}}(] | \((?!\*) | \{{[\d,\s]*+\}}) )*+ )
+    (?P<text> (?:[@A-Za-z]|\.word\ 0x\w{{16}})
+              (?: \s*+ (?:\^reuse: | [^\s:;/\#{{}}(] | \((?!\*) | \{{[\d,\s]*+\}}) )*+ )
     (?P<note> (?:\s*+ \(\*[^*]*+\*\))? )
     (?P<end> (?:\s*+[;}}]){{0,2}} )
     (?: \s*+ {_WORD} )? {_COMMENT}""",
@@ -97,6 +98,7 @@ class Section:
     name: str | None = None
     registers: int | None = None
     stage: str | None = None
+    from_tool: bool = False  # Its header is a disassembler's, so the whole kernel should follow.
     rows: list[Row] = attrs.Factory(list)
     words: list[Word] = attrs.Factory(list)
     labels: dict[str, int] = attrs.Factory(dict)  # To positions.
@@ -159,7 +161,7 @@ def _finished(section: Section, place: Location) -> Iterator[Section]:
 
 def _note(section: Section, fact: re.Match[str]) -> None:
     if fact["registers"]:
-        section.registers = int(fact["registers"])
+        section.registers, section.from_tool = int(fact["registers"]), ".registers" not in fact[0]
     elif fact["stage"]:
         section.stage = fact["stage"]
     elif fact["flags"]:

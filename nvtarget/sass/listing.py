@@ -49,12 +49,12 @@ def kernel_of(section: Section, target: Target | None, used_by_data: Collection[
                 tables[position] = table
         except NvtargetError as error:
             raise NvtargetError(error.message, row.location) from None
-    if section.name and section.has_control_words:
-        # A disassembler prints whole groups, and the code ends with a jump or with padding.
-        last = decode(insn.word)
-        runs_on = last.known and last.flow in (Flow.NEXT, Flow.PUSH) and last.mnemonic != "NOP"
-        if runs_on or len(instructions) % PER_GROUP:
-            raise NvtargetError(f"the listing is cut: {section.name} does not end here", row.location)
+    # Whole code ends with a jump or with padding, and hex words come in whole groups.
+    last, in_groups = decode(insn.word), section.name and section.has_control_words
+    runs_on = last.known and last.flow in (Flow.NEXT, Flow.PUSH) and last.mnemonic != "NOP"
+    if (runs_on and (section.from_tool or in_groups)) or (in_groups and len(instructions) % PER_GROUP):
+        hint = "to check a part of it, leave out the header"
+        raise NvtargetError(f"the listing is cut: the kernel does not end here; {hint}", row.location)
     return Kernel(
         section.name or "kernel",
         chip,
