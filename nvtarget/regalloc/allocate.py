@@ -56,12 +56,8 @@ def _values(program: Program, target: Target) -> Code:
     Lowering(code).run()
     given, pinned = inputs(code), code.pinned()
     # Each way out reads the `$` registers that the program wrote, unless a call has taken them since.
-    written = carry_forwards(
-        code,
-        [set() for _ in code.blocks],
-        [pinned] * len(code.blocks),
-        lambda node: node.kind is Kind.FORGET or node.insn.op is Op.CALL,
-    )
+    held, wanted = [set[int]() for _ in code.blocks], [pinned] * len(code.blocks)
+    written = carry_forwards(code, held, wanted, lambda n: n.kind is Kind.FORGET or n.insn.op is Op.CALL)
     for block, node in code.ways_out():
         node.reads += sorted(written(block) & pinned)
     split_into_webs(code, given)

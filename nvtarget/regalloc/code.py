@@ -56,7 +56,7 @@ class Node:
     writes: list[int]
     # The writes that can leave the old value there.
     kept: Sequence[int] = ()
-    # The wide operands, whose variables need consecutive registers.
+    # The wide and the tied operands, whose variables need consecutive registers.
     runs: Sequence[tuple[list[int], slice]] = ()
     # Where in `reads` the variable is that shares the register of the first write.
     tied: int | None = None
@@ -83,14 +83,9 @@ class Code:
         self._names: dict[tuple[DataFile, int, int, bool, bool], tuple[int, ...]] = {}
         self._allocated: dict[tuple[DataFile, int], int] = {}
         # Tesla's $r63 is an ordinary register in a program that writes it.
-        results = [result for insn in self.instructions for result in insn.results]
-        written = {(r.file, r.number) for r in results if type(r) is Register and not r.virtual}
-        self._constant = {
-            (file, number)
-            for file in REGISTER_LETTERS
-            for number in book.constant_registers(file, False)
-            if (file, number) not in written or number in book.constant_registers(file, True)
-        }
+        written = [r for insn in self.instructions for r in insn.results if type(r) is Register]
+        self._constant = {(f, n) for f in REGISTER_LETTERS for n in book.constant_registers(f, False)}
+        self._constant -= {(r.file, r.number) for r in written if not (r.virtual or book.is_constant(r))}
         nodes = [self.node(insn, insn) for insn in self.instructions]
         self.blocks = [nodes[span.start : span.stop] for span in self.flow.spans]
 
@@ -103,8 +98,10 @@ class Code:
     def pinned(self) -> set[int]:
         return {index for index, variable in enumerate(self.variables) if variable.number is not None}
 
-    def new_variable(self, variable: Variable) -> int:
-        self.variables.append(variable)
+    def new_variable(
+        self, file: DataFile = DataFile.GPR, number: int | None = None, temporary: bool = False
+    ) -> int:
+        self.variables.append(Variable(file, number, temporary))
         return len(self.variables) - 1
 
     def variables_of(self, register: Register) -> tuple[int, ...]:
@@ -112,7 +109,7 @@ class Code:
         file, number, count, virtual, _ = name = _name(register)
         if name not in self._names:
             if virtual:
-                self._names[name] = tuple([self.new_variable(Variable(file)) for _ in range(count)])
+                self._names[name] = tuple([self.new_variable(file) for _ in range(count)])
             elif (file, number) not in self._constant:
                 self._names[name] = self.allocated(file, range(number, number + count))
         return self._names.get(name, ())
@@ -121,7 +118,7 @@ class Code:
         """The variables of some `$` registers."""
         for number in numbers:
             if (file, number) not in self._allocated:
-                self._allocated[file, number] = self.new_variable(Variable(file, number))
+                self._allocated[file, number] = self.new_variable(file, number)
         return tuple([self._allocated[file, number] for number in numbers])
 
     def side(self, half: Register) -> Half:
@@ -143,16 +140,15 @@ class Code:
 
     def node(self, insn: Instruction, origin: Instruction) -> Node:
         rules = self.constraints(origin)
-        node = Node(
-            Kind.INSTRUCTION, origin, insn, [], [], reads_late=rules.keeps_address, reach=rules.register_reach
-        )
-        tied_slot = TIED_SLOTS.get(rules.tie)
+        node = Node(Kind.INSTRUCTION, origin, insn, [], [])
+        node.reads_late, node.reach, tied = rules.keeps_address, rules.register_reach, TIED.get(rules.tie, ())
         for register, place, slot, _ in uses(insn):
             variables = self.variables_of(register)
             side = node.writes if place is _RESULT else node.reads
-            if len(variables) > 1:
+            is_tied = variables and tied and (place, slot) in tied
+            if len(variables) > 1 or is_tied:
                 node.runs = [*node.runs, (side, slice(len(side), len(side) + len(variables)))]
-            if slot == tied_slot and place is Place.SOURCE and variables and node.writes:
+            if is_tied and side is node.reads and node.writes:
                 node.tied = len(side)
             if register.half in ("l", "h") and place is _RESULT:
                 node.kept = variables
@@ -219,8 +215,8 @@ _RESULT = Place.RESULT  # Looking up an enum member is slow.
 NOP = Instruction(Op.NOP)
 # In an added instruction, a register whose variable only the node knows.
 ANY = Register(0, virtual=True)
-# The source that each tie puts in the registers of the result.
-TIED_SLOTS = {Tie.ADDEND: 2, Tie.SOURCES: 0}
+# The operands that each tie puts in the same registers.
+TIED = {Tie.ADDEND: [(_RESULT, 0), (Place.SOURCE, 2)], Tie.SOURCES: [(_RESULT, 0), (Place.SOURCE, 0)]}
 
 
 def _name(register: Register) -> tuple[DataFile, int, int, bool, bool]:

@@ -113,10 +113,9 @@ class Fitting:
                     uses[variable] += weight
 
         def rank(group: Group) -> tuple[float, ...]:
-            costs = [uses[member] for member in self._spillable(group.members)]
-            return (
-                (1, -sum(costs) / _length(group.intervals())) if costs else (0, *_widest_then_earliest(group))
-            )
+            if costs := [uses[member] for member in self._spillable(group.members)]:
+                return 1, -sum(costs) / _length(group.intervals())
+            return 0, *_widest_then_earliest(group)
 
         return sorted(groups.free(), key=rank)
 

@@ -35,6 +35,9 @@ class Group:
     def intervals(self) -> list[Interval]:
         return [interval for timeline in self.lanes.values() for interval in timeline]
 
+    def starts(self) -> range:
+        return range(0, self.last_start + 1, self.alignment)
+
     def first_fit(self, guest: Group, starts: Iterable[int]) -> int | None:
         """The first of these lanes at which another group can start."""
         for start in starts:
@@ -62,10 +65,8 @@ class Groups:
         self.group_of: dict[int, Group] = {}
         self.unmet: list[int] = []
         for variable, life in ranges.items():
-            file = code.variables[variable].file
-            self.group_of[variable] = Group(
-                file, budgets[file] - 1, 1, False, {variable: 0}, {0: Timeline(life)}
-            )
+            file, lanes = code.variables[variable].file, {0: Timeline(life)}
+            self.group_of[variable] = Group(file, budgets[file] - 1, members={variable: 0}, lanes=lanes)
         for node in code.nodes():
             self._constrain(node)
         for variable in ranges:
@@ -110,10 +111,7 @@ class Groups:
         guest_rank = guest.pinned, guest.alignment, -start, len(guest.members)
         if guest_rank > (host.pinned, host.alignment, 0, len(host.members)):
             host, guest, start = guest, host, -start
-        if (
-            start not in range(0, guest.last_start + 1, guest.alignment)
-            or host.first_fit(guest, [start]) is None
-        ):
+        if start not in guest.starts() or host.first_fit(guest, [start]) is None:
             return False
         host.absorb(guest, start)
         self.group_of.update(dict.fromkeys(guest.members, host))
@@ -127,7 +125,7 @@ class Registers:
         self.files = {file: group.during(ranges) for file, group in groups.pinned.items()}
 
     def lowest(self, group: Group) -> int | None:
-        return self.files[group.file].first_fit(group, range(0, group.last_start + 1, group.alignment))
+        return self.files[group.file].first_fit(group, group.starts())
 
     def place(self, groups: Iterable[Group]) -> list[Group]:
         """Give each group in turn the lowest registers that fit. Gives those that found none."""

@@ -6,30 +6,27 @@ splitting. No two constraints then share a variable, and coalescing removes most
 
 from __future__ import annotations
 
-from bisect import bisect_left
-from collections import Counter, defaultdict
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
 
 from ..analysis.liveness import phi_sources
 from ..ir import Immediate, Instruction, Memory, Operand, Register
 from ..ir.instruction import shape_of
-from ..ir.operands import Half
+from ..ir.operands import PLAIN, Half
 from ..ops import Leaves
 from ..vocabulary import Condition, DataFile, DataType, Op
 from .builder import Builder
 from .code import NOP, Code, Kind, Node, added
 from .constraints import refusal, unknown_callee
-from .operands import add_instruction
 
 _PSEUDO = (Op.PHI, Op.UNION, Op.MERGE, Op.SPLIT)
-_MAYBE_COPIES = (*_PSEUDO, Op.MOV, Op.LOAD, Op.NOP)
 _SIDES: tuple[Half, ...] = ("l", "h")
 
 
-class Lowering:
+class Lowering(Builder):
     def __init__(self, code: Code) -> None:
-        self.code, self.builder = code, Builder(code)
-        self.nodes = code.nodes()
-        self.readers = Counter(variable for node in self.nodes for variable in node.reads)
+        super().__init__(code)
+        self.nodes, self.starts = code.nodes(), [span.start for span in code.flow.spans]
         self.writers: defaultdict[int, list[int]] = defaultdict(list)
         # By position: the variables that carry a value to a phi or a union, the unions' carriers that an
         # instruction's results are copied to, and those that hold nothing of use before it.
@@ -47,76 +44,74 @@ class Lowering:
                 code.high_halves.add(node.writes[-1])
         for variable, (writer, *others) in self.writers.items():
             if not others and _loads_constant(instructions[writer]):
-                self.builder.constants[variable] = instructions[writer]
-        block_at = [block for block, span in enumerate(code.flow.spans) for _ in span]
+                self.constants[variable] = instructions[writer]
         for position, insn in enumerate(instructions):
             if insn.op in (Op.PHI, Op.UNION):
-                self._plan_carrier(position, insn, block_at)
+                self._plan_carrier(position, insn)
         edges = defaultdict(list)
         for position, block, source in phi_sources(code.flow, instructions):
             edges[block].append((position, source))
         for block, span in enumerate(code.flow.spans):
-            self.builder.nodes = code.blocks[block] = []
+            self.block = code.blocks[block] = []
             self._lower_block(list(span), edges[block])
 
     def _refuse_if_unfit(self, node: Node) -> None:
-        code, insn = self.code, node.insn
-        if not code.constraints(insn).allocatable:
-            raise refusal(insn, code.book.about("allocatable", insn).rule.why)
-        if reason := unknown_callee(code.book, insn):
+        book, insn = self.code.book, node.insn
+        if not self.code.constraints(insn).allocatable:
+            raise refusal(insn, book.about("allocatable", insn).rule.why)
+        if reason := unknown_callee(book, insn):
             raise refusal(insn, reason)
         if insn.op in _PSEUDO and not (insn.sources and node.writes):
             raise refusal(insn, "It needs a source, and a register for its result.")
 
-    def _plan_carrier(self, position: int, insn: Instruction, block_at: list[int]) -> None:
-        for operand in insn.results + insn.sources:
-            if _half(operand) in ("l", "h"):
+    def _plan_carrier(self, position: int, insn: Instruction) -> None:
+        for half in filter(_half, insn.results + insn.sources):
+            if _half(half) != "s":
                 raise refusal(insn, "Here a half is a value of its own, such as %r0s.")
-            if isinstance(operand, Register) and operand.half:
-                self.code.high_halves -= {*self.code.variables_of(operand)}
-        self.carriers[position] = self.builder.fresh(self.nodes[position].writes)
+            self.code.high_halves.difference_update(self.words(insn, [half]))
+        carrier = self.carriers[position] = self.fresh(self.nodes[position].writes)
         if insn.op is Op.UNION:
-            writers = [
-                at for source in insn.sources for at in self._feed(insn, self.carriers[position], source)
-            ]
-            if len({block_at[writer] for writer in writers}) == 1 and self._cover_all_lanes(writers):
-                self.forgets[min(writers)] += self.carriers[position]
+            writers = sorted(at for source in insn.sources for at in self._feed(insn, carrier, source))
+            if writers and self._cover_all_lanes(writers):
+                self.forgets[writers[0]] += carrier
 
     def _feed(self, union: Instruction, carrier: list[int], source: Operand) -> list[int]:
         """Have whatever writes a source of a union write its carrier too. Gives the positions of those."""
-        instructions, variables = self.code.instructions, self.builder.words(union, [source], len(carrier))
-        writers = [at for at in self.writers.get(variables[0], ()) if instructions[at].op is not Op.NOP]
+        instructions, variables = self.code.instructions, self.words(union, [source], len(carrier))
         if not isinstance(source, Register) or len(variables) != len(carrier):
             raise refusal(union, "The sources of a union are registers as wide as its result.")
-        if not source.virtual and variables[0] not in self.writers:
+        every = self.writers.get(variables[0], [])
+        if not (every or source.virtual):
             raise refusal(union, f"No guard shows in which lanes {source} is the value.")
-        for writer in (instructions[at] for at in writers):
-            if not writer.guard or not writer.writes.isdisjoint([_plain(writer.guard)]):
-                raise refusal(
-                    union, f"No guard shows which lanes `{writer}` writes, and a dump does not print them."
-                )
-        if source.virtual and self.readers[variables[0]] == 1 and writers == self.writers.get(variables[0]):
+        writers = [at for at in every if instructions[at].op is not Op.NOP]
+        for insn in (instructions[at] for at in writers):
+            if not insn.guard or insn.guard.with_modifiers(PLAIN) in insn.writes:
+                raise refusal(union, f"No guard shows which lanes `{insn}` writes, and a dump omits them.")
+        is_own = source.virtual and self.readers[variables[0]] == 1 and writers == every
+        if is_own:  # Nothing else reads it, so it can be the carrier itself.
             self.code.alias(source, carrier)
             self.readers.update(carrier)
-            for at in writers:
+        for at in writers:
+            if is_own:
                 self.nodes[at] = self.code.node(instructions[at], instructions[at])
-        else:
-            for at in writers:
+            else:
                 self.fills[at].append((carrier, source))
         return writers
 
     def _cover_all_lanes(self, writers: list[int]) -> bool:
-        """Whether two have opposite guards, on a value that holds still. No older write can then show."""
-        senses = defaultdict(set)
+        """Whether, in one block, two have opposite guards that nothing writes between them."""
+        first, last, senses = writers[0], writers[-1], defaultdict(set)
+        if bisect_right(self.starts, first) != bisect_right(self.starts, last):
+            return False
         for insn in (self.code.instructions[at] for at in writers):
             if insn.guard and insn.guard_condition in (None, Condition.EQ, Condition.NE):
                 for guard in self.code.variables_of(insn.guard):
                     senses[guard].add(bool(insn.guard.modifiers) or insn.guard_condition is Condition.EQ)
         opposed = [self.writers.get(guard, []) for guard, both in senses.items() if len(both) == 2]
-        return any(bisect_left(sets, min(writers)) == bisect_left(sets, max(writers)) for sets in opposed)
+        return any(bisect_left(sets, first) == bisect_left(sets, last) for sets in opposed)
 
     def _lower_block(self, positions: list[int], edges: list[tuple[int, Operand]]) -> None:
-        instructions, builder = self.code.instructions, self.builder
+        instructions = self.code.instructions
         jumps = positions and shape_of(instructions[positions[-1]]).leaves in (Leaves.JUMP, Leaves.EXIT)
         last = [positions.pop()] if jumps else []
         # A join marks the head of its block, so it comes before the copies of the phis.
@@ -127,39 +122,37 @@ class Lowering:
             self._lower(position)
         for position, source in edges:
             phi, carrier = instructions[position], self.carriers[position]
-            builder.copy(phi, carrier, builder.words(phi, [source], len(carrier)))
-        builder.load_constants(list(builder.owed))
+            self.copy(phi, carrier, self.words(phi, [source], len(carrier)))
+        self.load_constants(list(self.owed))
         for position in last:
             self._lower(position)
 
     def _lower(self, position: int) -> None:
-        node, builder = self.nodes[position], self.builder
+        node = self.nodes[position]
         insn, results, op = node.insn, node.writes, node.insn.op
         if position in self.forgets:
-            builder.add(Node(Kind.FORGET, insn, NOP, [], self.forgets[position]))
-        if op not in _MAYBE_COPIES:
-            add_instruction(builder, node, self.readers)
-        elif op is Op.NOP and insn.results:
-            builder.add(Node(Kind.FORGET, insn, NOP, [], results, node.kept))
+            self.add(Node(Kind.FORGET, insn, NOP, [], self.forgets[position]))
+        if op is Op.NOP and insn.results:
+            self.add(Node(Kind.FORGET, insn, NOP, [], results, node.kept))
         elif position in self.carriers:
-            builder.copy(insn, results, self.carriers[position], guarded=True)
+            self.copy(insn, results, self.carriers[position], guarded=True)
         elif op is Op.SPLIT and _half(insn.results[0]):
             self._split_word(insn)
         elif op is Op.MERGE and len(insn.sources) == 2 and len(results) == 1:
             self._merge_halves(insn, results)
         elif op in _PSEUDO or self._is_copy(insn):
             self._move(insn, results)
-        elif results and results[0] in builder.constants:
-            builder.owed[results[0]] = None
+        elif results and results[0] in self.constants:
+            self.owed[results[0]] = insn
         else:
-            add_instruction(builder, node, self.readers)
+            self.add_instruction(node)
         for carrier, source in self.fills.get(position, ()):
-            builder.copy(insn, carrier, self.code.variables_of(source), guarded=True)
+            self.copy(insn, carrier, self.code.variables_of(source), guarded=True)
 
     def _is_copy(self, insn: Instruction) -> bool:
-        if insn.op is not Op.MOV or len(insn.results) != 1 or len(insn.sources) != 1 or insn.saturate:
+        if insn.op is not Op.MOV or insn.saturate or self.code.constraints(insn).keeps_lanes:
             return False
-        return not self.code.constraints(insn).keeps_lanes and all(
+        return len(insn.results) == len(insn.sources) == 1 and all(
             type(end) is Register
             and end.file is DataFile.GPR
             and not (end.modifiers or end.half)
@@ -170,46 +163,42 @@ class Lowering:
     def _move(self, insn: Instruction, results: list[int]) -> None:
         if any(map(_half, insn.results + insn.sources)):
             raise refusal(insn, "Two halves make one register, and nothing wider.")
-        words = self.builder.words(insn, insn.sources, max(len(results) // len(insn.sources), 1))
+        words = self.words(insn, insn.sources, max(len(results) // len(insn.sources), 1))
         if len(results) > 1 and not set(results).isdisjoint(words):
-            words, overwritten = self.builder.fresh(words), words
-            self.builder.copy(insn, words, overwritten)
-        self.builder.copy(insn, results, words, guarded=True)
+            words, overwritten = self.fresh(words), words
+            self.copy(insn, words, overwritten)
+        self.copy(insn, results, words, guarded=True)
 
     # A virtual half has a register to itself. It stays in the half where a split found it, if it can.
 
     def _split_word(self, split: Instruction) -> None:
-        word = self.builder.words(split, split.sources)
+        word = self.words(split, split.sources)
         if len(word) != 1 or len(split.results) != 2 or not all(map(_half, split.results)):
             raise refusal(split, "One register makes two halves.")
-        copy = self.builder.fresh(word)
-        self.builder.copy(split, copy, word)
+        copy = self.fresh(word)
+        self.copy(split, copy, word)
         for side, half in zip(_SIDES, split.results, strict=True):
             if isinstance(half, Register) and half.half == "s" and self.code.side(half) == side:
-                self.builder.copy(split, self.code.variables_of(half), copy, guarded=True)
+                self.copy(split, self.code.variables_of(half), copy, guarded=True)
             else:
                 self._mov_half(split, half, self.code.name_for(copy, side), guarded=True)
 
     def _merge_halves(self, merge: Instruction, results: list[int]) -> None:
-        word, (low, high) = self.builder.fresh(results), merge.sources
+        word, (low, high) = self.fresh(results), merge.sources
         if isinstance(low, Register) and low.half and self.code.side(low) == "l":
-            self.builder.copy(merge, word, self.builder.words(merge, [low]))
+            self.copy(merge, word, self.words(merge, [low]))
         else:
             self._mov_half(merge, self.code.name_for(word, "l"), low)
         self._mov_half(merge, self.code.name_for(word, "h"), high)
-        self.builder.copy(merge, results, word, guarded=True)
+        self.copy(merge, results, word, guarded=True)
 
     def _mov_half(self, origin: Instruction, result: Operand, source: Operand, guarded: bool = False) -> None:
         mov = added(origin, Op.MOV, [result], [source], DataType.U16, guarded)
-        self.builder.add(self.code.node(mov, origin))
+        self.add(self.code.node(mov, origin))
 
 
 def _half(operand: Operand) -> str:
     return operand.half if isinstance(operand, Register) else ""
-
-
-def _plain(register: Register) -> Register:
-    return Register(register.number, register.file, virtual=register.virtual)
 
 
 def _loads_constant(insn: Instruction) -> bool:

@@ -22,6 +22,7 @@ T = TypeVar("T")
 # An instruction goes early by at most this many places, which keeps the work linear.
 WINDOW = 64
 _ISSUED = -1 << 30
+_MOV = Instruction(Op.MOV)
 
 
 def graph_of(code: Code, target: Target, sharing: Mapping[int, Hashable], memory: int | None = None) -> Graph:
@@ -110,9 +111,7 @@ def within(limits: Mapping[Pressure, int], count: int) -> Hold:
 def reorder_frugally(code: Code) -> None:
     """What takes a register waits for its user, and the rest goes when it can."""
     # An instruction moves together with the copies to and from its operands.
-    bundles = [
-        [list(run) for _, run in groupby(nodes, lambda node: id(node.origin))] for nodes in code.blocks
-    ]
+    bundles = [[list(run) for _, run in groupby(nodes, lambda n: id(n.origin))] for nodes in code.blocks]
     live, code.blocks = live_in(code), [list(map(_as_one, block)) for block in bundles]
     pinned = {index: variable for index, variable in enumerate(code.variables) if variable.number is not None}
     # The rules of order are the same on all chips, and only Maxwell's tables have them.
@@ -137,9 +136,6 @@ def _as_one(bundle: list[Node]) -> Node:
     return whole
 
 
-_MOV = Instruction(Op.MOV)
-
-
 def _on_demand(graph: Graph, region: range, pressure: Pressure, staying: Container[int]) -> Iterator[int]:
     """Each step that costs nothing, after all that it waits for; then any that are left."""
     blockers = {
@@ -158,7 +154,6 @@ def _on_demand(graph: Graph, region: range, pressure: Pressure, staying: Contain
                 for later, _, _ in graph.successors[step]:
                     blockers.get(later, set()).discard(step)
                     followers.append(later)
-                ready = [
-                    other for other in followers if blockers.get(other) == set() and other not in staying
-                ]
-                stack += [other for other in ready if pressure.growth(other) <= 0]
+                for other in followers:
+                    if blockers.get(other) == set() and other not in staying and pressure.growth(other) <= 0:
+                        stack.append(other)

@@ -83,9 +83,7 @@ def live_ranges(code: Code, live: Sequence[set[int]]) -> Ranges:
         if len(written[result]) == 1 and result not in live[0] and not is_overwritten:
             values[result] = value
     return {
-        variable: tuple(
-            [(start, end, values.get(variable, variable)) for start, end in spans[variable][::-1]]
-        )
+        variable: [(start, end, values.get(variable, variable)) for start, end in reversed(spans[variable])]
         for variable in (*spans, *code.undefined)
     }
 

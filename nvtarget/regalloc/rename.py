@@ -30,10 +30,9 @@ def renamed(
     program: Program, target: Target, reorder: bool, registers: int | None, outputs: int | None
 ) -> Program | None:
     """The program with other numbers, in the order that they allow. None if it must keep its own."""
-    book, code, instructions = rulebook(target), Code(program, target), program.instructions
-    if not instructions or any(
-        unknown_callee(book, i) or not code.constraints(i).renamable for i in instructions
-    ):
+    book, code = rulebook(target), Code(program, target)
+    understood = [code.constraints(i).renamable and not unknown_callee(book, i) for i in code.instructions]
+    if not (understood and all(understood)):
         return None
     if registers is None:
         granule = book.ask("register_granule").answer
@@ -89,10 +88,8 @@ def _with_late_uses(code: Code, ranges: Ranges, graph: Graph, order: Sequence[in
         timing = graph.steps[order[position]].timing
         if not timing.variable:
             continue
-        for variables, delay in (
-            (node.reads, timing.read_release),
-            (node.writes, timing.result_time(graph.memory)),
-        ):
+        done = timing.result_time(graph.memory)
+        for variables, delay in ((node.reads, timing.read_release), (node.writes, done)):
             end = 2 * bisect_left(cycles, cycles[position] + delay, position + 1) + 1
             for variable in variables:
                 longer[variable] = life = Timeline(longer[variable])

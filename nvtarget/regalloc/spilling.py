@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable
 from heapq import heappop, heappush
 from typing import Any
@@ -11,7 +12,7 @@ from ..ir import Immediate, Instruction, Memory, Register
 from ..ir.operands import registers_in
 from ..verifier.faults import verifier
 from ..vocabulary import DataFile, DataType, Op
-from .code import NOP, Code, Kind, Node, Variable, added
+from .code import NOP, Code, Kind, Node, added
 from .constraints import refusal
 from .ranges import Ranges
 
@@ -29,21 +30,19 @@ class Spiller:
 
     def spill(self, sharers: Iterable[list[int]], ranges: Ranges) -> None:
         """Spill some lists of variables. Those of one list never clash, and share a home."""
-        code, writers = self._code, dict[int, list[Node]]()
+        code, writers = self._code, defaultdict(list)
         for node in code.nodes():
             for variable in node.writes:
-                writers.setdefault(variable, []).append(node)
+                writers[variable].append(node)
         self._homes, in_memory = {}, []
         for variables in sharers:
             self.spilled += 1
-            for variable in variables:
-                if [node.kind for node in writers.get(variable, ())] == [Kind.CONSTANT]:
-                    self._homes[variable] = writers[variable][0].insn
-            if not (stored := [variable for variable in variables if variable not in self._homes]):
-                continue
-            if code.book.ask("spill_file", file=code.variables[stored[0]].file).answer is DataFile.GPR:
-                self._homes.update(dict.fromkeys(stored, code.new_variable(Variable(DataFile.GPR))))
-            else:
+            constants = [v for v in variables if [node.kind for node in writers[v]] == [Kind.CONSTANT]]
+            self._homes.update({variable: writers[variable][0].insn for variable in constants})
+            stored = [variable for variable in variables if variable not in self._homes]
+            if code.book.ask("spill_file", file=code.variables[variables[0]].file).answer is DataFile.GPR:
+                self._homes.update(dict.fromkeys(stored, code.new_variable()))
+            elif stored:
                 in_memory.append(stored)
         if in_memory:
             self._give_slots(in_memory, ranges)
@@ -75,9 +74,8 @@ class Spiller:
                 if not isinstance(operand, Memory) or operand.file is not DataFile.MEMORY_LOCAL:
                     continue
                 if any(map(self._code.variables_of, registers_in(operand))):
-                    raise refusal(
-                        insn, "The program must spill, and this can reach any slot: give spill_base."
-                    )
+                    reason = "The program must spill, and this index could reach any slot: give spill_base."
+                    raise refusal(insn, reason)
                 index = operand.index.bits(DataType.U64) if isinstance(operand.index, Immediate) else 0
                 end = max(end, index + operand.offset + max(insn.type.size, insn.source_type.size))
         return end
@@ -99,15 +97,13 @@ class Spiller:
             if homes[result] == homes[source]:
                 return []
         temporaries = {
-            old: self._code.new_variable(Variable(self._code.variables[old].file, temporary=True))
+            old: self._code.new_variable(self._code.variables[old].file, temporary=True)
             for old in dict.fromkeys(node.reads + node.writes)
             if old in homes
         }
-        read = [*node.reads, *node.kept]
+        read, written = [*node.reads, *node.kept], node.writes
         loads = [self._move(origin, new, homes[old]) for old, new in temporaries.items() if old in read]
-        stores = [
-            self._move(origin, homes[old], new) for old, new in temporaries.items() if old in node.writes
-        ]
+        stores = [self._move(origin, homes[old], new) for old, new in temporaries.items() if old in written]
         node.substitute(lambda variable: temporaries.get(variable, variable))
         return [*loads, node, *stores]
 

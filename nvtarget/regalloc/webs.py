@@ -30,12 +30,11 @@ def live_in(code: Code) -> list[set[int]]:
         return {variable for variable in variables if first_written[variable] <= latest[block]}
 
     live = [written(block, reads - code.undefined) for block, reads in enumerate(exposed)]
-    spread(
-        live,
-        code.flow.predecessors,
-        lambda b, to: written(to, live[b] - killed[to] - live[to]),
-        backwards=True,
-    )
+
+    def crossing(block: int, earlier: int) -> set[int]:
+        return written(earlier, live[block] - killed[earlier] - live[earlier])
+
+    spread(live, code.flow.predecessors, crossing, backwards=True)
     return live
 
 
@@ -76,10 +75,9 @@ def carry_forwards(
 
 def inputs(code: Code) -> list[set[int]]:
     """For each block at which the code can be entered, the `$` registers that it reads before a write."""
-    pinned, entered_from = code.pinned(), code.flow.predecessors
-    return [
-        set() if block and entered_from[block] else live & pinned for block, live in enumerate(live_in(code))
-    ]
+    pinned, sources = code.pinned(), code.flow.predecessors
+    live = live_in(code) if pinned else [pinned] * len(code.blocks)
+    return [set() if block and sources[block] else live[block] & pinned for block in range(len(live))]
 
 
 def split_into_webs(code: Code, given: list[set[int]]) -> set[int]:
@@ -89,7 +87,7 @@ def split_into_webs(code: Code, given: list[set[int]]) -> set[int]:
     `code.undefined`. So plain liveness is exact, and nothing is live before a write can reach it.
     """
     defined, webs = list(map(set, given)), _Webs(code)
-    if any(code.flow.successors):
+    if has_edges := any(code.flow.successors):
         carry_forwards(code, defined, live_in(code), lambda node: node.kind is Kind.FORGET)
     at_top: dict[int, dict[int, int]] = {}
     for block, nodes in enumerate(code.blocks):
@@ -106,7 +104,7 @@ def split_into_webs(code: Code, given: list[set[int]]) -> set[int]:
                 if web != arriving[variable]:
                     webs.join(web, arriving[variable])
     roots = list(map(webs.find, range(len(webs.variables))))
-    for node in code.nodes():
+    for node in code.nodes() if has_edges else ():
         node.substitute(roots.__getitem__)
     code.variables = webs.variables
     return {roots[at_top[block][variable]] for block, variables in enumerate(given) for variable in variables}
@@ -144,9 +142,7 @@ class _Webs:
         self._code.undefined.update(undefined.values())
         node.reads[:] = [current[read] if read in current else undefined[read] for read in node.reads]
         kept = {variable: current[variable] for variable in node.kept if variable in current}
-        for index, variable in enumerate(node.writes):
-            node.writes[index] = current[variable] = (
-                kept[variable] if variable in kept else self.new(variable)
-            )
+        for index, old in enumerate(node.writes):
+            node.writes[index] = current[old] = kept[old] if old in kept else self.new(old)
         node.kept = tuple(kept.values())
         return True
