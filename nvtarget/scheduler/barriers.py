@@ -18,14 +18,12 @@ class _Group:
     """Results and sources that share a barrier. It is set at position `start`, and waited for at `need`."""
 
     def __init__(self, start: int, need: int, release: int, field: list[int | None]) -> None:
-        self.start = self.last = start
-        self.need, self.release = need, release
+        self.start, self.need, self.release = start, need, release
         # Where the barrier's number is to be written.
         self.members = [(field, start)]
-        self.waited_early = False
 
     def absorb(self, other: _Group) -> None:
-        self.start, self.last = min(self.start, other.start), max(self.last, other.last)
+        self.start = min(self.start, other.start)
         self.need, self.release = min(self.need, other.need), max(self.release, other.release)
         if len(self.members) < len(other.members):
             self.members, other.members = other.members, self.members
@@ -33,15 +31,13 @@ class _Group:
 
 
 def assign_barriers(graph: Graph, order: Sequence[int]) -> Barriers:
-    """The barriers that steps set, and the waits that are only there to free one."""
+    """The barriers that steps set. `add_waits` gives them their waits."""
     barriers = Barriers([None] * len(order), [None] * len(order), [frozenset()] * len(order))
     free_from = [0] * BARRIERS
     for group in sorted(_groups(graph, order, barriers), key=attrgetter("start")):
         # The one that has been free longest is the least likely to be pending on another path.
         number = free_from.index(min(free_from))
         free_from[number] = group.need
-        if group.waited_early:
-            barriers.wait[group.need] |= {number}
         for field, position in group.members:
             field[position] = number
     return barriers
@@ -85,24 +81,14 @@ def _groups(graph: Graph, order: Sequence[int], barriers: Barriers) -> list[_Gro
         groups.update(dict.fromkeys(new))
         open_ = [group for group in open_ if group.need > position] + new
         while len(open_) > BARRIERS:
-            delay, first, second = _cheapest_to_share(open_, deadlines)
-            oldest = min([group for group in open_ if group.last < position], key=attrgetter("release"))
-            if delay > 0 and oldest.release - now < delay:
-                oldest.need, oldest.waited_early = position, True
-                open_.remove(oldest)
-            else:
-                first.absorb(second)
-                open_.remove(second)
-                del groups[second]
+            first, second = _cheapest_to_share(open_, deadlines)
+            first.absorb(second)
+            open_.remove(second)
+            del groups[second]
     return list(groups)
 
 
-def _cheapest_to_share(groups: list[_Group], deadlines: Sequence[float]) -> tuple[float, _Group, _Group]:
-    """Two groups, and the cycles by which the one that is needed first would be late if they were one."""
-    groups.sort(key=attrgetter("need"))
-    best = inf, groups[0], groups[1]
-    for first, second in combinations(groups, 2):
-        delay = max(first.release, second.release) - deadlines[first.need]
-        if delay < best[0]:
-            best = delay, first, second
-    return best
+def _cheapest_to_share(groups: list[_Group], deadlines: Sequence[float]) -> tuple[_Group, _Group]:
+    """The two groups that, as one, would least delay the step that needs either first."""
+    pairs = combinations(sorted(groups, key=attrgetter("need")), 2)
+    return min(pairs, key=lambda pair: max(pair[0].release, pair[1].release) - deadlines[pair[0].need])

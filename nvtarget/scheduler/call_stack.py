@@ -131,11 +131,9 @@ class Paths:
             elif insn.flow is Flow.INDIRECT and targets is None:
                 self._unpopped.append((copy, stack, "PRET"))  # A call through a pointer comes back there.
             else:
-                onward = (
-                    self._push(_Entry(("return",), span.stop), stack) if insn.flow is Flow.CALL else stack
-                )
+                called = insn.flow is Flow.CALL and self._push(_Entry(("return",), span.stop), stack)
                 for target in targets or ():
-                    successors += self._enter(target, onward)
+                    successors += self._enter(target, called or stack)
         last = self._code[span[-1]]
         falls_through = last.conditional or last.flow in (Flow.NEXT, Flow.PUSH, Flow.CALL_OUT)
         if falls_through and (following := self._enter(span.stop, stack)):
@@ -157,11 +155,9 @@ class Paths:
 
     def _pops_behind(self, copies: list[int]) -> set[int]:
         """The last position of each copy, and of those that lead to it if it is a fork."""
-        seen = set(copies)
-        copies = list(seen)
-        for copy in copies:
-            if not self._spans[copy]:
-                new = [other for other in self.flow.predecessors[copy] if other not in seen]
-                copies += new
-                seen.update(new)
-        return {self._spans[copy][-1] for copy in copies if self._spans[copy]}
+        seen: set[int] = set()
+        while copies:
+            if (copy := copies.pop()) not in seen and not self._spans[copy]:
+                copies += self.flow.predecessors[copy]
+            seen.add(copy)
+        return {self._spans[copy][-1] for copy in seen if self._spans[copy]}

@@ -46,7 +46,6 @@ def dependence_graph(steps: Sequence[Step], starts: Iterable[int], memory: int |
     """`starts` has the positions at which blocks begin."""
     predecessors = _through_registers(steps, memory)
     _add_memory_order(steps, predecessors)
-    _add_drains(steps, predecessors, memory)
     successors: list[list[Dependence]] = [[] for _ in steps]
     cuts = {0, len(steps), *starts}
     for later, dependences in enumerate(predecessors):
@@ -134,19 +133,3 @@ def _add_memory_order(steps: Sequence[Step], predecessors: list[list[Dependence]
             earlier = earlier + last_of_kind.get(ordering, [])
             last_of_kind[ordering] = [index]
         predecessors[index] += [(other, 0, ORDER) for other in earlier]
-
-
-def _add_drains(steps: Sequence[Step], predecessors: list[list[Dependence]], memory: int | None) -> None:
-    """The waits of exits and calls for what is still in flight."""
-    # By whether it outlives an exit.
-    in_flight: dict[bool, list[Dependence]] = {False: [], True: []}
-    for index, step in enumerate(steps):
-        timing = step.timing
-        if step.leaving:
-            for outlives_exit in filter(step.leaving.needs, in_flight):
-                predecessors[index] += in_flight[outlives_exit]
-                in_flight[outlives_exit] = []
-        elif timing.variable and step.writes:
-            in_flight[True].append((index, timing.result_time(memory), RESULT))
-        elif timing.variable and step.sources:
-            in_flight[timing.outlives_exit].append((index, timing.read_release, SOURCE))

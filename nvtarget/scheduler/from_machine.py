@@ -42,10 +42,8 @@ def _step(model: TimingModel, word: int, graphics: bool, has_flags: bool, leavin
     if insn.guard and (predicate := register_id(insn.guard.number, insn.guard.file)) in reads:
         guard = -predicate if insn.guard.modifiers else predicate
     a, b, c = map(_REGISTER_IDS.get, insn.slots)
-    slots = (a, c, None) if timing.reuse_slots == "packed" else (a, b, c)
-    return Step(
-        timing, reads, sources, writes, guard, leaving, insn.waits, slots if timing.pair_place == 1 else ()
-    )
+    slots = () if timing.pair_place != 1 else (a, c, None) if timing.reuse_slots == "packed" else (a, b, c)
+    return Step(timing, reads, sources, writes, guard, leaving, insn.waits, slots)
 
 
 def _is_filler(insn: Decoded) -> bool:
@@ -100,10 +98,8 @@ class KernelListing(Listing):
 
     def _end_of_code(self, decoded: Sequence[Decoded]) -> int:
         for position, insn in reversed(list(enumerate(decoded))):
-            always_jumps = insn.mnemonic == "BRA" and not insn.conditional
-            if insn.mnemonic != "NOP" and not (
-                always_jumps and self._kernel.targets(position) == (position,)
-            ):
+            spins = insn.mnemonic == "BRA" and self._kernel.targets(position) == (position,)
+            if insn.mnemonic != "NOP" and (insn.conditional or not spins):
                 return position + 1
         return 0
 

@@ -50,7 +50,8 @@ class _Checker:
         self._listing, self._report = listing, report
         self._steps, self._codes, self._flow = listing.steps, listing.codes, listing.flow
         self._stalls = list(map(listing.model.distance, self._codes, [step.timing for step in self._steps]))
-        # Two stalls of 0 in a row are a hazard already. A cycle in each long run keeps searches short.
+        # Two stalls of 0 in a row are a hazard already. Counting a cycle in each long run of them bounds
+        # the searches.
         for position in range(_LONGEST_RUN, len(self._stalls), _LONGEST_RUN):
             if not any(self._stalls[position - _LONGEST_RUN : position]):
                 self._stalls[position - 1] = 1

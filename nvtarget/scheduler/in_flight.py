@@ -16,6 +16,7 @@ from .steps import Barriers, Clash, Leaving, Listing, Step
 
 # Past this many ways of being in flight at the start of a block, counts of holders and guards are given up.
 _MOST_KINDS = 256
+_HANDOVERS = (Leaving.GRAPHICS_EXIT, Leaving.CALL_OUT, Leaving.WAITING_CALL)
 
 
 class _Flight(NamedTuple):
@@ -46,7 +47,7 @@ class Walker:
     def __init__(self, steps: Sequence[Step], barriers: Barriers, meet: Meet, cautious: bool = False) -> None:
         self._steps, self._barriers, self._meet, self._cautious = steps, barriers, meet, cautious
         self._guards = {abs(step.guard) for step in steps if step.guard and step.timing.variable}
-        self._ignored = (None, Leaving.JUMP) if cautious else (None, Leaving.JUMP, Leaving.UNKNOWN_JUMP)
+        self._handovers = (*_HANDOVERS, Leaving.UNKNOWN_JUMP) if cautious else _HANDOVERS
         # More holders than any wait leaves are all alike.
         waited = frozenset[int]().union(*set(barriers.wait))
         limits = [int(cautious or barrier in waited) for barrier in range(BARRIERS)]
@@ -96,12 +97,13 @@ class Walker:
 
     def _check(self, position: int, step: Step, state: _State) -> _State:
         """What is met is forgotten, since the wait that mends it covers later uses too."""
-        touched, leaving = step.reads + step.writes, None if step.leaving in self._ignored else step.leaving
-        near = [flight for flight, own in state.items() if leaving or not own.keys().isdisjoint(touched)]
+        touched, leaves = step.reads + step.writes, step.leaving in self._handovers
+        near = [flight for flight, own in state.items() if leaves or not own.keys().isdisjoint(touched)]
         for flight in near:
             own, unsafe = state[flight], _unsafe(flight, step)
-            handed_over = own if leaving and leaving.needs(flight.outlives_exit) else {}
-            met = {own[one]: one for one in reversed((*unsafe, *handed_over)) if one in own}
+            is_needed = leaves and (flight.outlives_exit or step.leaving is not Leaving.GRAPHICS_EXIT)
+            # For each producer, the first of its registers that is at fault.
+            met = {own[one]: one for one in reversed((*unsafe, *own) if is_needed else unsafe) if one in own}
             for producer, register in met.items():
                 clash = Clash(producer, position, register, leaves=register not in unsafe)
                 self._meet(clash, flight.are_results)

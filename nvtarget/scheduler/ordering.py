@@ -31,7 +31,10 @@ def _urgencies(graph: Graph) -> list[int]:
     urgencies, later_regions = [0] * len(graph.steps), 0
     for region in reversed(graph.regions):
         for index in reversed(region):
-            longest = later_regions + graph.steps[index].timing.least_stall
+            timing = graph.steps[index].timing
+            longest = later_regions + timing.least_stall
+            if timing.variable and graph.steps[index].writes:  # An exit may wait for what nothing here reads.
+                longest = max(longest, timing.result_time(graph.memory))
             for later, cycles, _ in graph.successors[index]:
                 if urgencies[later] + (cycles or 1) > longest:
                     longest = urgencies[later] + (cycles or 1)

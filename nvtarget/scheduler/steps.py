@@ -39,15 +39,13 @@ class Leaving(Enum):
     JUMP = auto()
     UNKNOWN_JUMP = auto()
     EXIT = auto()
+    # The results are the shader's outputs.
     GRAPHICS_EXIT = auto()
+    # The callee may use any register.
     CALL_OUT = auto()
     # The callee begins by waiting for every barrier. A schedule does not count on that, since once the code
     # is encoded nothing shows which callee it is.
     WAITING_CALL = auto()
-
-    def needs(self, outlives_exit: bool) -> bool:
-        """Whether a register must have landed by now: it is a shader's output, or other code may use it."""
-        return outlives_exit if self is Leaving.GRAPHICS_EXIT else self not in (Leaving.JUMP, Leaving.EXIT)
 
 
 class Step(NamedTuple):

@@ -103,7 +103,7 @@ def distance_rule(writer: Timing, reader: Timing, file: DataFile) -> Rule:
 
 
 def write_distance(writer: Timing, later: Timing, file: DataFile) -> int:
-    """The least distance from a fixed write of a register to another write of it."""
+    """The least distance from a fixed write of a register to a write that can stand in for it."""
     return max(max(writer.least_distance[file], writer.result_delay[file]) - later.overlap[file], 0)
 
 
