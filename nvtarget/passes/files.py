@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from itertools import accumulate
 
 import attrs
@@ -17,6 +18,7 @@ from .rewriting import Rewriter, Sequence, guarded_by
 
 _U32, _PREDICATE = DataType.U32, DataFile.PREDICATE
 _COMPARED = Op.SET, Place.RESULT
+_PHYSICAL = ("(SUBOP:1)",)  # On a vfetch or an export: the index is from an afetch.
 
 
 def predicates_to_flags(program: Program, target: Target) -> Program:
@@ -61,11 +63,11 @@ def _on_masks(old: Instruction, new: Instruction) -> Instruction:
     """The types of an instruction whose predicates have been renamed."""
     gives = bool(old.results) and old.results[0].file is _PREDICATE and new.results[0].file is DataFile.GPR
     takes = bool(old.sources) and old.sources[0].file is _PREDICATE and old.op is not Op.VOTE
+    on_words = partial(attrs.evolve, new, type=_U32, source_type=_U32)
     if old.op in (Op.MOV, Op.CVT) and gives and not takes:
-        new = attrs.evolve(new, op=Op.SET, comparison=Condition.NE, sources=[*new.sources, Immediate(0)])
-        return attrs.evolve(new, type=_U32, source_type=_U32)
+        return on_words(op=Op.SET, comparison=Condition.NE, sources=[*new.sources, Immediate(0)])
     if takes:
-        return attrs.evolve(new, op=Op.MOV if old.op is Op.CVT else old.op, type=_U32, source_type=_U32)
+        return on_words(op=Op.MOV if old.op is Op.CVT else old.op)
     return attrs.evolve(new, type=_U32) if gives else new
 
 
@@ -83,11 +85,8 @@ def indexes_to_physical(program: Program, target: Target) -> Program:
         if split_access(emit := Sequence(rewriter, insn)):
             return [final for word in emit.commit() for final in replace(word)]
         address = emit(Op.AFETCH, _U32, Memory(place.file, place.offset, index=place.index))
-        sources = [attrs.evolve(place, index=address, offset=0), *insn.sources[1:]]
-        # Sub-op 1 tells a vfetch or an export that its address is physical.
-        emit.keep(
-            sources=sources, subops=("(SUBOP:1)",) if insn.op in (Op.VFETCH, Op.EXPORT) else insn.subops
-        )
+        subops = _PHYSICAL if insn.op in (Op.VFETCH, Op.EXPORT) else insn.subops
+        emit.keep(sources=[attrs.evolve(place, index=address, offset=0), *insn.sources[1:]], subops=subops)
         return emit.commit()
 
     return rewriter.run(replace)

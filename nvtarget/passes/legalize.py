@@ -121,7 +121,7 @@ def _repair(
     ]
     slots.sort(key=lambda slot: all(other.slot != slot for other in faults))
     loads = attempts(*[partial(repairs.load_before, slot=slot) for slot in slots])
-    for emit in chain(sorted(loads, key=lambda emit: len(faults_of(emit.kept))), attempts(*repairs.OTHERS)):
+    for emit in chain(sorted(loads, key=lambda emit: len(faults_of(emit.kept))), attempts(*repairs.PARTIAL)):
         if sum(f.rule == fault.rule for f in faults_of(emit.kept)) < sum(
             f.rule == fault.rule for f in faults
         ):

@@ -99,9 +99,9 @@ def _read_system_value(emit: Sequence) -> bool:
     if file is DataFile.GPR:
         return emit.give(_thread_id(emit, special))
     if file is DataFile.SHADER_INPUT:
-        if not book.ask("is_flat", sysval=value).answer:
-            return emit.give(emit(Op.LOAD, _U32, Memory(file, address)))
-        return not emit.insn.type.is_float and emit.give(emit(Op.LOAD, DataType.S32, Memory(file, address)))
+        is_flat = book.ask("is_flat", sysval=value).answer
+        attribute = emit(Op.LOAD, DataType.S32 if is_flat else _U32, Memory(file, address))
+        return not (is_flat and emit.insn.type.is_float) and emit.give(attribute)
     half = emit(Op.LOAD, DataType.U16, Memory(file, address))
     return emit.give(emit(Op.CVT, _U32, half, source_type=DataType.U16))
 
@@ -124,9 +124,8 @@ def _settle_index(emit: Sequence) -> bool:
             offset = signed(place.offset + place.index.bits(_U32), 4)
             return emit.keep_with(slot, attrs.evolve(place, index=None, offset=offset))
         if isinstance(place.second_index, Immediate):
-            return emit.keep_with(
-                slot, attrs.evolve(place, second_index=emit(Op.MOV, _U32, place.second_index))
-            )
+            vertex = emit(Op.MOV, _U32, place.second_index)
+            return emit.keep_with(slot, attrs.evolve(place, second_index=vertex))
         is_whole_vertex = place.file is DataFile.SHADER_INPUT and place.second_index and not place.index
         if is_whole_vertex and emit.target.getFileSize(DataFile.ADDRESS):
             # With address registers, what pfetch gives is where the vertex begins.

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import attrs
 
 from ..ir import Immediate, Memory, Operand, Register, Special
@@ -62,10 +64,8 @@ def load_at_start(emit: Sequence) -> bool:
     starts_with_phi = any(insn.op is Op.PHI for insn in emit.rewriter.program.blocks[0].instructions)
     if starts_with_phi or file not in (DataFile.GPR, DataFile.PREDICATE):
         return False
-    sources = [
-        emit.at_start(_reading(s), phi.type, s, file=file) if is_constant(s) else s for s in phi.sources
-    ]
-    return emit.keep(sources=sources)
+    load = partial(emit.at_start, type=phi.type, file=file)
+    return emit.keep(sources=[load(_reading(s), source=s) if is_constant(s) else s for s in phi.sources])
 
 
 def _reading(source: Operand) -> Op:
@@ -159,8 +159,8 @@ def offset_into_index(emit: Sequence) -> bool:
     return emit.keep_with(0, attrs.evolve(place, index=index, offset=0))
 
 
-# Besides loading a source, these may lift a limit. Each keeps the instruction, so that can be tested.
-OTHERS = (_store_after, _clamp_after, _scale_after, _convert_after, _choose_as_compared, offset_into_index)
+# Each keeps the instruction with one feature less, so the verifier can say whether that helped.
+PARTIAL = (_store_after, _clamp_after, _scale_after, _convert_after, _choose_as_compared, offset_into_index)
 
 
 def words_of(emit: Sequence, value: Operand, count: int) -> list[Operand]:

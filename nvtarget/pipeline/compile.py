@@ -51,7 +51,8 @@ def _outputs(program: Program) -> int:
 def _before_allocation(program: Program, target: Target) -> Program:
     # Folding comes first too, while offsets and modifiers are still on whole values.
     folded = fold(repaired(program, target), target)
-    program = indexes_to_physical(lowered(predicates_to_flags(folded, target), target, warnings=True), target)
+    program = lowered(predicates_to_flags(folded, target), target, warnings=True)
+    program = indexes_to_physical(program, target)
     if program is not folded:
         program = fold(repaired(program, target), target)
     addressed = indexes_to_addresses(program, target)
