@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -374,7 +375,9 @@ def test_a_closed_pipe_ends_quietly():
 
 
 def test_ctrl_c_ends_quietly():
-    with start("check", "--chip=g80", "-", stdin=subprocess.PIPE, stdout=subprocess.DEVNULL) as process:
+    # A shell's background jobs ignore the signal, and a child would inherit that.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with start("check", "--chip=g80", "-", stdin=subprocess.PIPE, preexec_fn=listen) as process:
         process.stdin.write(b"ad f32 $r0 $r1 $r2\n")
         process.stdin.flush()
         for _ in range(3):  # Its complaint shows that it is past starting up.
