@@ -1,26 +1,18 @@
-"""Allocation and renaming: registers, movs and cycles against Mesa's, and time in empty method calls.
-
-python benchmarks/allocation.py [quality | cycles | speed | growth]...
-"""
+"""Allocation and renaming: registers, movs and cycles against Mesa's, and their speed."""
 
 import random
-import sys
 from functools import cache, partial
 from statistics import geometric_mean
 
 import workload
-from run import best, in_calls, report
-from workload import CHIP, REAL, rows
+from measure import report, report_growth, report_ratios, report_speed
+from workload import CHIP, REAL, SIZES, games, instruction_count, program_of, rows
 
-from nvtarget import NvtargetError, Op, Stage, allocate, count_cycles, get_target, parse_program, schedule
+from nvtarget import NvtargetError, Op, allocate, count_cycles, get_target, parse_program, schedule
 from nvtarget.regalloc.code import register_count
 
 MAXWELL = get_target(CHIP)
 MOV_LIMITS = {"tesla": 1.15, "fermi": 0.95, "kepler": 0.95, "maxwell": 0.95}
-
-
-def program_of(row, column):
-    return parse_program(row[column], Stage(row["stage"]))
 
 
 @cache
@@ -41,7 +33,7 @@ def movs(programs):
     return sum(insn.op is Op.MOV for program in programs for insn in program.instructions)
 
 
-def quality():
+def allocations():
     for family, mov_limit in MOV_LIMITS.items():
         some = inputs(family)
         target, mesa = get_target(some[0]["chip"]), [program_of(row, "final") for row in some]
@@ -56,18 +48,14 @@ def quality():
             report(f"movs, {name}", movs(ours) / movs(mesa), mov_limit)
 
 
-def cycles():
-    games = [row for row in rows("programs-maxwell") if row["name"].startswith("shader-db/")]
-    ours = [schedule(program_of(row, "final"), MAXWELL, rename=True) for row in games]
+def renamings():
+    shaders = games("programs-maxwell")
+    pairs = [
+        (schedule(program_of(r, "final"), MAXWELL, rename=True), program_of(r, "coded")) for r in shaders
+    ]
     for memory, limit in ((32, 0.58), (200, None)):
-        ratios = {
-            row["name"]: count_cycles(new, MAXWELL, memory)
-            / count_cycles(program_of(row, "coded"), MAXWELL, memory)
-            for row, new in zip(games, ours, strict=True)
-        }
-        worst = max(ratios, key=ratios.get)
-        remark = f"of {len(games)}; worst {ratios[worst]:.2f} in {worst}"
-        report(f"cycles with rename, memory {memory}", geometric_mean(ratios.values()), limit, remark)
+        ratios = [count_cycles(a, MAXWELL, memory) / count_cycles(b, MAXWELL, memory) for a, b in pairs]
+        report_ratios(f"cycles with rename, memory {memory}, over Mesa's", ratios, limit)
 
 
 def virtual_code(count, block_length, seed=0):
@@ -92,7 +80,7 @@ def virtual_code(count, block_length, seed=0):
     return "\n".join(["BB:0", *lines, "exit - #"])
 
 
-def speed():
+def allocating():
     if REAL:
         virtual = [program_of(row, "ssa") for row in inputs("maxwell")]
         finished = [program_of(row, "final") for row in rows("programs-maxwell")[::4]]
@@ -103,11 +91,10 @@ def speed():
         ("allocate", partial(allocate, target=MAXWELL), virtual, 3000),
         ("schedule with rename", partial(schedule, target=MAXWELL, rename=True), finished, 4000),
     ):
-        warm, first = in_calls(work, programs, sum(len(program.instructions) for program in programs))
-        report(f"{name}, an instruction", warm, limit, f"first pass {first:.0f}")
+        report_speed(f"{name}, an instruction", work, programs, instruction_count(programs), limit)
 
 
-def growth():
+def allocating_growth():
     one_block, many_blocks = (
         partial(virtual_code, block_length=1 << 30),
         partial(virtual_code, block_length=10),
@@ -121,14 +108,7 @@ def growth():
         ("rename, one block", rename, workload.one_block),
         ("rename, many blocks", rename, workload.many_blocks),
     ):
-        small, large = best(
-            *[partial(work, parse_program(text(n)), MAXWELL) for n in (1000, 10_000)], rounds=2
-        )
-        report(f"10 times the code: {name}", large / small, 15)
+        report_growth(name, partial(work, target=MAXWELL), *[parse_program(text(size)) for size in SIZES])
 
 
-if __name__ == "__main__":
-    sections = [quality, cycles, speed, growth] if REAL else [speed, growth]
-    for section in sections:
-        if section.__name__ in sys.argv[1:] or not sys.argv[1:]:
-            section()
+SECTIONS = (*[allocations, renamings] * REAL, allocating, allocating_growth)

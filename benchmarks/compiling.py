@@ -1,53 +1,56 @@
-"""What compile_program costs, and with the reference data what it makes of Mesa's `before_ra` programs.
-
-python benchmarks/compiling.py [speed] [quality]
-"""
+"""What encode and compile_program cost, and what they make of Mesa's `before_ra` programs."""
 
 import runpy
-import sys
 from collections import Counter
 from pathlib import Path
 from statistics import geometric_mean, mean
 
-from run import in_calls, report
-from workload import REAL, rows
+from measure import report, report_ratios, report_speed
+from workload import CHIP, REAL, code_of, games, instruction_count, program_of, rows
 
 from nvtarget import (
     NvtargetError,
-    Stage,
     compile_program,
     count_cycles,
     disassemble,
     encode,
     find_hazards,
     get_target,
-    parse_program,
 )
 from nvtarget.regalloc.code import register_count
 
 EXAMPLE = runpy.run_path(str(Path(__file__).parents[1] / "examples" / "compiler.py"))
 
 
-def cost(name, pairs):
-    hundreds = sum(len(program.instructions) for program, _ in pairs) / 100
-    warm, _ = in_calls(lambda pair: compile_program(*pair), pairs, hundreds)
-    report(f"compile 100 instructions, {name}", warm, 1_000_000)
+def inputs(row, column="before_ra"):
+    return program_of(row, column), get_target(row["chip"])
 
 
-def speed():
-    for chip in ("gt215", "gf100", "gk110", "gm20b"):
-        cost(f"example, {chip}", [(shader(), get_target(chip)) for shader in EXAMPLE["SHADERS"]])
+def encoding():
     if REAL:
-        games = [inputs(row) for row in rows("emit-programs") if is_game(row) and "texgrad" not in row["ir"]]
-        cost("games, gm204", [pair for pair in games if 80 <= len(pair[0].instructions) <= 120])
+        jobs = [inputs(row, "ir") for row in rows("emit-programs") if "suspect" not in row]
+    else:
+        target = get_target(CHIP)
+        jobs = [(compile_program(shader(), target), target) for shader in EXAMPLE["SHADERS"]] * 100
+    encode(*jobs.pop())  # This loads the tables.
+    count = instruction_count(program for program, _ in jobs)
+    report_speed("encode, an instruction", lambda job: encode(*job), jobs, count, 400)
 
 
-def is_game(row):
-    return row["name"].startswith("shader-db/")
-
-
-def inputs(row):
-    return parse_program(row["before_ra"], Stage(row["stage"])), get_target(row["chip"])
+def compiling():
+    workloads = {
+        f"example, {chip}": [(shader(), get_target(chip)) for shader in EXAMPLE["SHADERS"]]
+        for chip in ("gt215", "gf100", "gk110", "gm20b")
+    }
+    if REAL:
+        jobs = [inputs(row) for row in games("emit-programs") if "texgrad" not in row["ir"]]
+        workloads["games, gm204"] = [job for job in jobs if 80 <= len(job[0].instructions) <= 120]
+    for name, jobs in workloads.items():
+        compile_program(*jobs[0])  # This loads the tables.
+        hundreds = instruction_count(program for program, _ in jobs) / 100
+        report_speed(
+            f"compile 100 instructions, {name}", lambda job: compile_program(*job), jobs, hundreds, 10**6
+        )
 
 
 def warps(registers):
@@ -55,8 +58,9 @@ def warps(registers):
     return min(64, 65536 // (256 * -(-max(registers, 1) // 8)))
 
 
-def quality():
+def binaries():
     outcomes, cycles, occupancy = Counter(), [], []
+    shaders = {row["name"] for row in games("emit-programs")}
     for row in rows("emit-programs"):
         program, target = inputs(row)
         try:
@@ -67,16 +71,14 @@ def quality():
             continue
         found = {f.rule if f.severity == "warning" else "HAZARD" for f in find_hazards(kernel, target)}
         outcomes[f"compiled, with {' and '.join(sorted(found)) or 'no finding'}"] += 1
-        if is_game(row):
-            mesa = disassemble(b"".join(int(word, 16).to_bytes(8, "little") for word in row["words"]), target)
+        if row["name"] in shaders:
+            mesa = disassemble(code_of(row), target)
             cycles.append(count_cycles(kernel, target) / count_cycles(mesa, target))
             occupancy.append(warps(register_count(compiled, target)) / warps(row["registers"]))
     for outcome, count in outcomes.most_common():
         print(f"{count:6} {outcome}")
-    report("cycles of the game shaders, over Mesa's", geometric_mean(cycles), 0.62, f"{len(cycles)} shaders")
+    report_ratios("cycles of the game shaders, over Mesa's", cycles, 0.62)
     report("their warps, over Mesa's", geometric_mean(occupancy), None, f"mean {mean(occupancy):.3f}")
 
 
-if __name__ == "__main__":
-    for section in sys.argv[1:] or ["speed", *(["quality"] if REAL else [])]:
-        {"speed": speed, "quality": quality}[section]()
+SECTIONS = (encoding, compiling, *[binaries] * REAL)

@@ -1,7 +1,4 @@
-"""The time to disassemble words that were not seen before, text included, in empty method calls.
-
-python benchmarks/disassembly.py
-"""
+"""The time to disassemble words that were not seen before, text included."""
 
 import json
 import random
@@ -12,8 +9,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 from statistics import mean
-from time import process_time
 
+from measure import floor, report, seconds
 from workload import REAL, rows
 
 from nvtarget import get_target
@@ -23,21 +20,6 @@ from nvtarget.sass.kernel import disassemble
 SAMPLE = Path(__file__).resolve().parents[1] / "tests" / "sample" / "sass-instructions.jsonl"
 CONTROL_WORD = 0x7F1 | 0x7F1 << 21 | 0x7F1 << 42
 KERNEL_LENGTH = 1500
-LIMIT = 300
-
-
-class Empty:
-    def one(self, a):
-        pass
-
-
-def empty_call():
-    """Seconds for one."""
-    empty, items = Empty(), [object()] * 100_000
-    start = process_time()
-    for item in items:
-        empty.one(item)
-    return (process_time() - start) / len(items)
 
 
 def distinct_words():
@@ -51,7 +33,7 @@ def distinct_words():
     return random.Random(0).sample(sorted(words), len(words) // 3 * 3)
 
 
-def code_of(words):
+def with_codes(words):
     return b"".join(struct.pack("<4Q", CONTROL_WORD, *words[n : n + 3]) for n in range(0, len(words), 3))
 
 
@@ -66,30 +48,22 @@ def nvdisasm_seconds(code):
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-def main():
+def disassembling():
     words, target = distinct_words(), get_target("sm_61")
-    start = process_time()
-    least = code_of([assemble("NOP")[0]] * 3)
-    print(f"load the instruction set: {1000 * (process_time() - start):.0f} ms")
-
+    least = with_codes([assemble("NOP")[0]] * 3)  # This loads the tables.
+    empty, times, units = floor([(object(),)] * 100_000), [], []
     # A word is new only once, so there is no best of several. In turns, a busy moment hits both alike.
-    seconds, units = 0.0, []
     for first in range(0, len(words), KERNEL_LENGTH):
-        code = code_of(words[first : first + KERNEL_LENGTH])
-        units.append(empty_call())
-        start = process_time()
-        texts = [insn.text for insn in disassemble(code, target).instructions]
-        seconds += process_time() - start
-        assert all(texts)
-    unit = mean(units)
-    calls = seconds / len(words) / unit
-    print(f"disassemble {len(words):,} distinct words: {calls:.0f} calls each (limit {LIMIT})")
-
+        code = with_codes(words[first : first + KERNEL_LENGTH])
+        units.append(seconds(empty) / 100_000)
+        times.append(
+            seconds(lambda code=code: [insn.text for insn in disassemble(code, target).instructions])
+        )
+    unit = mean(units) * len(words)
+    report("disassemble, a new word", sum(times) / unit, 300, f"of {len(words):,}")
     if shutil.which("nvdisasm"):
-        whole, start_up = nvdisasm_seconds(code_of(words)), nvdisasm_seconds(least)
-        calls, net = (seconds / len(words) / unit for seconds in (whole, whole - start_up))
-        print(f"nvdisasm on the same words: {calls:.0f} calls each, or {net:.0f} without its start-up")
+        whole, start_up = nvdisasm_seconds(with_codes(words)), nvdisasm_seconds(least)
+        report("nvdisasm on the same words, less its start-up", (whole - start_up) / unit)
 
 
-if __name__ == "__main__":
-    main()
+SECTIONS = (disassembling,)

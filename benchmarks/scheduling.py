@@ -1,16 +1,12 @@
-"""The quality and the speed of schedules, and the speed of the hazard checker.
-
-python benchmarks/scheduling.py [quality|speed|growth...]
-"""
+"""The quality and the speed of schedules, and the speed of the hazard checker."""
 
 import random
-import sys
-from statistics import geometric_mean
+from functools import partial
 
 import attrs
 import workload
-from run import best, in_calls, report
-from workload import CHIP, REAL, rows
+from measure import report_growth, report_ratios, report_speed
+from workload import CHIP, REAL, SIZES, code_of, games, instruction_count, rows
 
 from nvtarget import count_cycles, find_hazards, get_target, parse_program, schedule
 from nvtarget.sass.codec import assemble
@@ -23,29 +19,14 @@ TARGET = get_target(CHIP)
 def ptxas_kernels(prefix=""):
     for row in rows("sass-kernels"):
         if row["name"].startswith(prefix):
-            code = b"".join(int(word, 16).to_bytes(8, "little") for word in row["words"])
             tables = {int(n): tuple(map(position_at, to)) for n, to in dict(row.get("targets", ())).items()}
-            yield row, attrs.evolve(disassemble(code, get_target(row["chip"])), jump_tables=tables)
+            yield row, attrs.evolve(disassemble(code_of(row), get_target(row["chip"])), jump_tables=tables)
 
 
-def report_ratios(name, ratios, limit=None):
-    report(
-        name,
-        geometric_mean(ratios),
-        limit,
-        f"best {min(ratios):.3f}, worst {max(ratios):.3f}, of {len(ratios)}",
-    )
-
-
-def quality():
-    if not REAL:
-        return
-    games = [row for row in rows("programs-maxwell") if row["name"].startswith("shader-db/")]
+def schedules():
+    shaders = [(parse_program(row["final"]), row["cycles"]) for row in games("programs-maxwell")]
     for name, reorder, limit in (("cycles", True, 0.82), ("cycles with --keep-order", False, None)):
-        counts = [
-            count_cycles(schedule(parse_program(row["final"]), TARGET, reorder), TARGET) for row in games
-        ]
-        ratios = [count / row["cycles"] for count, row in zip(counts, games, strict=True)]
+        ratios = [count_cycles(schedule(code, TARGET, reorder), TARGET) / mesa for code, mesa in shaders]
         report_ratios(f"{name}, over Mesa's", ratios, limit)
     for remark, pinned, limits in (("", False, (0.92, 0.97)), (", codes only", True, (None, None))):
         results = []
@@ -57,7 +38,7 @@ def quality():
             report_ratios(f"{key}{remark}, over ptxas's", ratios, limit)
 
 
-def speed():
+def scheduling():
     programs = [
         (schedule(program, TARGET, reorder=False), TARGET) for program in workload.finished_programs()
     ]
@@ -66,10 +47,10 @@ def speed():
     else:
         kernels = [(schedule(nested_syncs(200), TARGET), TARGET)] * 100
     for kind, jobs in (("IR", programs), ("machine code", kernels)):
-        count = sum(len(code.instructions) for code, _ in jobs)
+        count = instruction_count(code for code, _ in jobs)
         for work, limit in ((find_hazards, 400), (schedule, 1500)):
-            warm, cold = in_calls(lambda job, work=work: work(*job), jobs, count)
-            report(f"{work.__name__} of {kind}, an instruction", warm, limit, f"cold {cold:.0f}")
+            name = f"{work.__name__} of {kind}, an instruction"
+            report_speed(name, lambda job, work=work: work(*job), jobs, count, limit)
 
 
 def blocks_with_stores(count, jump):
@@ -139,25 +120,15 @@ def one_long_function(count):
     return kernel_of([*["STG [R60], R61", "CAL f"] * (count // 4), "EXIT", "f", *body, "RET"])
 
 
-def growth():
+def scheduling_growth():
     texts = (workload.one_block, workload.many_blocks, workload.many_loops)
     makers = {make.__name__: lambda count, make=make: parse_program(make(count)) for make in texts}
     others = [alternating_jumps, tangled_loops, random_jumps]
     others += [nested_syncs, nested_breaks, nested_calls, one_long_function]
     for name, make in (makers | {make.__name__: make for make in others}).items():
-        small, large = (schedule(make(count), TARGET) for count in (2_000, 20_000))
+        sizes = [schedule(make(size), TARGET) for size in SIZES]
         for work in (schedule, find_hazards):
-            # Ten small runs, so that both timings are as long and as exposed to a busy machine.
-            times = best(
-                lambda work=work, code=small: [work(code, TARGET) for _ in range(10)],
-                lambda work=work, code=large: work(code, TARGET),
-                rounds=2,
-            )
-            report(f"{work.__name__}, {name.replace('_', ' ')}, 10 times", 10 * times[1] / times[0], 15)
+            report_growth(f"{work.__name__}, {name.replace('_', ' ')}", partial(work, target=TARGET), *sizes)
 
 
-SECTIONS = {section.__name__: section for section in (quality, speed, growth)}
-
-if __name__ == "__main__":
-    for name in sys.argv[1:] or SECTIONS:
-        SECTIONS[name]()
+SECTIONS = (*[schedules] * REAL, scheduling, scheduling_growth)

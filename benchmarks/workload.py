@@ -25,12 +25,30 @@ from nvtarget import (
 REFERENCE = Path(__file__).resolve().parents[2] / "shared" / "reference"
 REAL = REFERENCE.is_dir()
 CHIP = 0x124
+SIZES = 2_000, 20_000  # The instructions at which growth is measured.
 
 
 @cache
 def rows(name):
     with lzma.open(REFERENCE / f"{name}.jsonl.xz", "rt") as file:
         return [json.loads(line) for line in file]
+
+
+def games(name):
+    """The rows that are shaders of games."""
+    return [row for row in rows(name) if row["name"].startswith("shader-db/")]
+
+
+def program_of(row, column):
+    return parse_program(row[column], Stage(row["stage"]))
+
+
+def code_of(row):
+    return b"".join(int(word, 16).to_bytes(8, "little") for word in row["words"])
+
+
+def instruction_count(programs):
+    return sum(len(program.instructions) for program in programs)
 
 
 def allocated_lines(count, seed=0):
