@@ -1488,6 +1488,9 @@ needs_texbar:
 # --- Register budgets ----------------------------------------------------------------------------------
 # From NVIDIA's tables of compute capabilities.
 
+only_declared_registers:
+  - {rule: declared-registers, then: yes, why: The driver gives each thread the number of registers that the cubin or the shader declares.}
+
 block_threads:
   - {rule: threads-512, chip: Tesla, then: 512,  why: A block has at most 512 threads.}
   - {rule: threads-1024,             then: 1024, why: A block has at most 1024 threads.}

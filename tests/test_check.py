@@ -1,5 +1,6 @@
 """check and resources."""
 
+import json
 from pathlib import Path
 from typing import get_args
 
@@ -243,3 +244,20 @@ def test_real_logs_are_clean():
     for log in (REFERENCE / "logs").iterdir():
         finished = [program for program in read_programs(log) if program.finished]
         assert finished and not any(check(p, get_target(log.name.split("-")[0])) for p in finished)
+
+
+@pytest.mark.parametrize(
+    ("threads", "declared", "found"),
+    [
+        (512, 42, []),
+        (1024, 42, [("registers-32k", 1)]),
+        (2048, 42, [("threads-1024", 0)]),
+        (32, 41, [("declared-registers", 2)]),
+    ],
+)
+def test_a_kernel_must_fit_its_block_and_what_it_declares(run, threads, declared, found):
+    texts = ["MOV R31, RZ", "MOV R40, RZ", "STG.E [R40], RZ"]
+    listing = f".registers {declared}\n" + "".join(f"[B------:R-:W-:Y:S06] {text} ;\n" for text in texts)
+    status, out, _ = run("check", "--chip", "gm20b", "--threads", threads, "--json", "-", stdin=listing)
+    assert [(finding["rule"], finding["index"]) for finding in json.loads(out)["findings"]] == found
+    assert status == len(found)

@@ -28,15 +28,6 @@ def test_query_answers_for_a_mnemonic(run):
     )
 
 
-@pytest.mark.parametrize(
-    ("threads", "rules"), [(512, []), (1024, ["registers-32k"]), (2048, ["threads-1024"])]
-)
-def test_a_kernel_must_fit_its_block(run, threads, rules):
-    listing = "[B------:R-:W-:-:S06] MOV R40, RZ ;\n[B------:R-:W-:-:S06] MOV R31, RZ ;\n"
-    out = run("check", "--chip", "gm20b", "--threads", threads, "--json", "-", stdin=listing)[1]
-    assert [finding["rule"] for finding in json.loads(out)["findings"]] == rules
-
-
 def test_check_needs_no_chip_and_names_the_address(run):
     status, out, _ = run("check", DKSH, CUBIN)
     assert (

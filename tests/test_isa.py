@@ -353,7 +353,7 @@ def test_a_branch_to_the_start_of_a_group():
 def test_a_listing_keeps_what_nvdisasm_hides():
     assert spell(0x5CB0158000270A02, 8) == "F2I.FTZ.U32.F32.TRUNC R2, R2 ^0x40000000000 ^reuse:0x8"
     unknown = MachineInstruction(0xFFFF000000000000)
-    assert (unknown.text, unknown.reads, unknown.writes) == (".word 0xffff000000000000", (), ())
+    assert (unknown.text, unknown.reads, unknown.writes) == (".word 0xffff000000000000", set(), set())
 
 
 def test_building_without_text():

@@ -27,8 +27,8 @@ def run_check(arguments: Namespace) -> int:
         try:
             if isinstance(code, Program):
                 findings += check(code, target, arguments.threads)
-            elif arguments.threads:
-                findings += budget_findings(code.instructions, target, arguments.threads)
+            else:
+                findings += budget_findings(code.instructions, target, arguments.threads, code.registers)
             if isinstance(code, Kernel) or any(insn.control for insn in code.instructions):
                 findings += find_hazards(code, target)
             counts["kernel" if isinstance(code, Kernel) else "program"] += 1

@@ -7,6 +7,7 @@ from typing import Any
 
 from ..ir import Register
 from ..rules.chips import Chip
+from ..sass.decoder import decode
 from ..sass.isa import Mnemonic
 from ..sass.kernel import Kernel
 from ..vocabulary import DataFile
@@ -43,8 +44,8 @@ def kernel_data(kernel: Kernel) -> dict[str, Any]:
             "word": f"{insn.word:#018x}",
             "control": insn.control and str(insn.control),
             "text": insn.text,
-            "reads": list(map(_register_name, insn.reads)),
-            "writes": list(map(_register_name, insn.writes)),
+            "reads": list(map(_register_name, decode(insn.word).reads)),
+            "writes": list(map(_register_name, decode(insn.word).writes)),
         }
         for insn in kernel.instructions
     ]

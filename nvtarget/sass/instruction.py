@@ -31,13 +31,13 @@ class MachineInstruction:
         return text_of(self.word, self.reuse, self.address)
 
     @property
-    def reads(self) -> tuple[Register, ...]:
+    def reads(self) -> frozenset[Register]:
         """Each register and predicate that it reads, the guard included. The carry is `$c0`."""
-        return decode(self.word).reads
+        return frozenset(decode(self.word).reads)
 
     @property
-    def writes(self) -> tuple[Register, ...]:
-        return decode(self.word).writes
+    def writes(self) -> frozenset[Register]:
+        return frozenset(decode(self.word).writes)
 
     def __str__(self) -> str:
         return self.text

@@ -140,7 +140,7 @@ class _Reader:
             # We cannot assemble this text, but an edited register shows.
             insn = MachineInstruction(self._words[position], control, address, row.location)
             named = {Register(int(number)) for number in _ENVYDIS_REGISTER.findall(text)}
-            agrees = named <= {*insn.reads, *insn.writes} or not decode(insn.word).known
+            agrees = named <= insn.reads | insn.writes or not decode(insn.word).known
         else:
             word, reuse = self._assemble(text, address)
             if self._section.has_codes:

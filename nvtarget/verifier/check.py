@@ -16,6 +16,7 @@ from ..rules.conditions import words_tested
 from ..rules.loading import overlay_files
 from ..rules.plans import Rule
 from ..rules.rulebook import Memo, Rulebook
+from ..targets.budgets import register_budget
 from ..targets.legality import Check, checks, query_checks
 from ..targets.lookup import shared_target
 from ..targets.target import Target, rulebook
@@ -42,16 +43,28 @@ def check(program: Program, target: Target, threads: int | None = None) -> list[
     return sorted(findings, key=lambda finding: finding.index or 0)
 
 
-def budget_findings(instructions: Sequence[Any], target: Target, threads: int) -> list[Finding]:
-    """What keeps machine code from running in a block of that many threads."""
-    book = rulebook(target)
-    return _block_findings(instructions, book, threads) or [
-        _finding("error", "register", rule, text, insn, index)
-        for index, insn in enumerate(instructions)
-        for register in sorted({*insn.reads, *insn.writes}, key=str)
-        if register.file is DataFile.GPR
-        for rule, text in register_faults(book, register, threads)
+def budget_findings(
+    instructions: Sequence[Any], target: Target, threads: int | None, declared: int | None
+) -> list[Finding]:
+    """Where machine code first passes the registers that its file declares, or that its block leaves it."""
+    book, limits = rulebook(target), []
+    findings = _block_findings(instructions, book, threads)
+    if threads and not findings:
+        budget = register_budget(book, DataFile.GPR, threads)
+        limits.append((budget.answer, budget.rule, f"with {threads} threads each has"))
+    if declared is not None and (binding := book.ask("only_declared_registers")).answer:
+        limits.append((declared, binding.rule, "the file declares"))
+    needs = [
+        max([r.number + 1 for r in insn.reads | insn.writes if r.file is DataFile.GPR], default=0)
+        for insn in instructions
+        if limits
     ]
+    for limit, rule, source in limits:
+        for index in [index for index, count in enumerate(needs) if count > limit][:1]:
+            text = f"R{needs[index] - 1} is past the budget: {source} {limit} registers"
+            text += f", and the code needs {max(needs)}"
+            findings.append(_finding("error", "register", rule, text, instructions[index], index))
+    return findings
 
 
 def _block_findings(instructions: Sequence[Any], book: Rulebook, threads: int | None) -> list[Finding]:

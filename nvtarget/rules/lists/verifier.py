@@ -27,6 +27,7 @@ LISTS = {
     "enough_sources": rule_list(yes_no, INSN),
     **{list_name(kind): rule_list(_verdict, f"{INSN} {HERE} stage finished") for kind in KINDS},
     "needs_texbar": rule_list(yes_no, INSN),
+    "only_declared_registers": rule_list(yes_no),
     "block_threads": rule_list(number(1, 1 << 32)),
     "block_registers": rule_list(number(1, 1 << 32)),
     "warp_register_unit": rule_list(number(1, 1 << 32, none=None)),
