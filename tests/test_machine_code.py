@@ -121,9 +121,18 @@ def test_an_edited_listing_keeps_its_targets():
     assert [kernel.targets(n) for n in range(5)] == [(), (), (), (4,), (1,)]
 
 
-def test_symbols_are_left_for_the_linker():
-    kernel = parse_kernel("MOV32I R4, 32@lo($str) ;\nJCAL `(vprintf) ;", GM204)
-    assert [insn.text for insn in kernel.instructions] == ["MOV32I R4, 0x0", "JCAL 0x0"]
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [
+        ("MOV32I R4, 32@lo($str)", "MOV32I R4, 0x0"),
+        ("JCAL `(vprintf)", "JCAL 0x0"),
+        ("DFMA R2, R4, -c[`(pow.const_opt.88.96)], R6", "DFMA R2, R4, -c[0x0][0x0], R6"),
+        ("FFMA R3, R6, c [`((T + 0x14))], R3", "FFMA R3, R6, c[0x0][0x0], R3"),
+        ("LDS.U.128 R4, [R1+`(($tile + 0x10))]", "LDS.U.128 R4, [R1]"),
+    ],
+)
+def test_symbols_are_left_for_the_linker(written, read):
+    assert parse_kernel(f"{written} ;", GM204).instructions[0].text == read
 
 
 # Writing back

@@ -23,7 +23,7 @@ from .kernel import PER_GROUP, Kernel, address_of, chip_of_file, codes_in
 
 NUMERIC_TARGET = re.compile(r"(?<=[\s,])-?0x[0-9a-fA-F]++(?=\s*+(?:$|\^))")
 _NAME = re.compile(r"\b\w++(?:\[\d++\])?")
-_SYMBOL = re.compile(r"32@(?:lo|hi)\([^,]*+|`\((?P<name>[^)`]*+)\)")
+_SYMBOL = re.compile(r"32@(?:lo|hi)\([^,]*+|(?P<constant>\bc ?\[)?`\((?P<name>[^)`]*+)\)++")
 _ENVYDIS_REGISTER = re.compile(r"\$r([1-9]\d{0,2})\b")  # Not $r0, which an unused field may show.
 _JUMP_TABLE = re.compile(r'BRANCH_TARGETS([^"]*)')
 _MAXAS_LABEL = re.compile(r" (TARGET\d++)$")
@@ -173,14 +173,19 @@ class _Reader:
         if (label := _MAXAS_LABEL.search(text)) and label[1] not in self._labels:
             cause = "the listing is cut, or maxas lost it and only the cubin can be checked"
             raise NvtargetError(f"there is no label {quoted(label[1])}: {cause}")
-        # The linker fills in a symbol's address. Until then the word holds 0.
-        linked = _SYMBOL.sub(lambda match: match[0] if match["name"] in self._labels else "0x0", text)
+        linked = _SYMBOL.sub(self._before_linking, text)
         word, reuse = assemble(linked, address, self._label_addresses)
         if decode(word).offset is None:
             return word, reuse
         if linked != text and not self._words:
             raise NvtargetError(f"the target of {quoted(text)} is no label of this kernel")
         return assemble(NUMERIC_TARGET.sub(self._own_address, linked), address, self._label_addresses)
+
+    def _before_linking(self, symbol: re.Match[str]) -> str:
+        """The linker fills in a symbol's address, and a constant's bank. Until then the word holds 0."""
+        if symbol["name"] in self._labels:
+            return symbol[0]
+        return "c[0x0][0x0" if symbol["constant"] else "0x0"
 
     def _own_address(self, number: re.Match[str]) -> str:
         """The address in the kernel of what the listing prints at this one."""
