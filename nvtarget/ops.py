@@ -17,7 +17,7 @@ NUMBERED_SUBOP = re.compile(r"\(SUBOP:(\d{1,5})\)", re.ASCII)
 # The keys of an op's record that are read here. The others are its row of the matrix.
 DESCRIPTION_KEYS = frozenset(
     {"means", "signature", "example", "subops", "words", "syntax"}
-    | {"scalar", "effect", "leaves", "lanes", "printed_short"}
+    | {"scalar", "effect", "leaves", "pops", "lanes", "printed_short"}
 )
 
 
@@ -80,6 +80,8 @@ class Signature(NamedTuple):
     # By sub-op word, and under "" for the op alone.
     effects: dict[str, Effect]
     leaves: Leaves
+    # The push whose target it goes to.
+    pops: Op | None
     reads_other_lanes: bool
     # The source that Mesa prints with no suffix, and the registers that it covers.
     printed_short: tuple[int, int] | None
@@ -143,6 +145,7 @@ def signature(op: Op) -> Signature:
         _words(record),
         {word: Effect(name) for word, name in effects.items()},
         Leaves(record.get("leaves", "never")),
+        Op[record["pops"]] if "pops" in record else None,
         record.get("lanes") == "yes",
         short and (int(short["source"]), int(short["registers"])),
     )

@@ -28,7 +28,8 @@ spill_file:
 
 # --- Instructions --------------------------------------------------------------------------------------
 
-# Whether `allocate` takes an instruction. The reason is part of its message.
+# Whether `allocate` takes an instruction. The reason is part of its message. `with_all_words` is a refusal, but
+# not by compile_program, whose input has `ind` and `aoffi` wherever they apply. A plain dump leaves them out.
 allocatable:
   - rule: quadon
     op: QUADON
@@ -50,13 +51,28 @@ allocatable:
     grouped: yes
     then: allow
     why: Wide operands and scalar textures show their groups.
+  - rule: named-sources
+    chip: Fermi
+    subop: [ind, aoffi, ptp]
+    then: allow
+    why: The op's words say which sources are a handle or an offset.
   - rule: gradients
     chip: [Maxwell, Pascal]
     op: TXD
-    then: refuse
+    then: with_all_words
     why: >-
       Its sources can be grouped in two ways, since a handle or an offset joins the coordinates. Write its two
-      groups as wide operands.
+      groups as wide operands, the gradients in the second.
+  - rule: handle-or-level
+    chip: Fermi
+    op: TXF
+    subop: {not: lz}
+    layered: no
+    extra_sources: 1
+    then: with_all_words
+    why: >-
+      Its sources can be grouped in two ways, since one of them could be a handle, which joins the coordinates,
+      or the level, which does not. Write the coordinates as one wide operand.
   - rule: bias-or-level
     chip: Fermi
     op: [TXB, TXL]
@@ -72,7 +88,7 @@ allocatable:
     then: refuse
     why: >-
       Its sources can be grouped in two ways, since one of them could be a handle, which joins the coordinates,
-      or an offset, which does not. Write its groups as wide operands.
+      or an offset, which does not. Say which with `ind` or `aoffi`, or write its groups as wide operands.
   - rule: ordinary
     then: allow
     why: The text shows all that the instruction does to registers.
@@ -151,6 +167,17 @@ source_groups:
   - rule: separate
     then: none
     why: Each source has a field of its own.
+
+# Whether the group of the coordinates has a register more for a handle, and one for an offset.
+handle_joins_coordinates:
+  - {rule: with-the-layer, chip: Fermi, class: texture, subop: ind, layered: no, then: yes, why: A handle takes the register that a layer would have.}
+  - {rule: before-gradients, chip: [Maxwell, Pascal], op: TXD, subop: ind, then: yes, why: The gradients fill the second group.}
+  - {rule: no-more, then: no, why: "A handle is with the layer or in another group, if there is one."}
+
+offset_joins_coordinates:
+  - {rule: before-gradients, chip: Fermi, op: TXD, subop: aoffi, then: yes, why: The gradients fill the second group.}
+  - {rule: with-the-layer, chip: [Maxwell, Pascal], op: TXD, subop: aoffi, layered: no, then: yes, why: An offset of texgrad takes the register that a layer would have.}
+  - {rule: no-more, then: no, why: "An offset is with the layer or in another group, if there is one."}
 
 # The least registers in a second group of sources. Padding comes last and may hold anything.
 second_group_width:

@@ -44,6 +44,19 @@ needs_afetch:
     why: From Maxwell on an indexed input of a fragment is reached by its physical address.
   - {rule: plain-index, then: no, why: The op adds the index itself.}
 
+# Whether outputs and emits take a handle. It starts at 0, each emit gives the next, and the last is left in $r0.
+has_output_handle:
+  - {rule: emitted, chip: 0xc0.., stage: geometry, then: yes, why: From Fermi on a geometry program writes each vertex by its handle.}
+  - {rule: implied, then: no, why: The chip knows which vertex an output belongs to.}
+
+# Whether the number that pfetch reads must include that of the primitive's first vertex.
+needs_vertex_base:
+  - rule: in-the-batch
+    chip: [Maxwell, Pascal]
+    then: yes
+    why: Mesa adds the product of bytes 0 and 2 of INVOCATION_INFO to the number of the vertex.
+  - {rule: in-the-primitive, then: no, why: pfetch counts the vertices of the primitive.}
+
 # The bits of each component of the thread id, which lie side by side in one word, from bit 0.
 thread_id_bits:
   - {rule: x, index: 0, then: 16, why: The first component has the low half.}

@@ -20,6 +20,7 @@
 #   scalar         the spelling of its scalar form
 #   effect         what it does besides giving results, always or by sub-op: write, control or volatile
 #   leaves         how it can leave its block: jump, jump_if_target, call or exit
+#   pops           the op whose target it goes to
 #   lanes          it reads the registers of other threads
 #   printed_short  a source of two that covers several registers although Mesa prints no suffix
 #
@@ -483,6 +484,7 @@ ops:
     means: Returns from a call, or to the target of the last preret.
     signature: =
     example: ret
+    pops: PRERET
     syntax: flow
     effect: control
     words: [ind, abs]
@@ -496,6 +498,7 @@ ops:
     means: Goes on with the next round of a loop, at the target of the last precont.
     signature: =
     example: cont BB:1
+    pops: PRECONT
     syntax: flow
     effect: control
     words: [ind, abs]
@@ -509,6 +512,7 @@ ops:
     means: Leaves a loop, for the target of the last prebreak.
     signature: =
     example: break BB:3
+    pops: PREBREAK
     syntax: flow
     effect: control
     words: [ind, abs]

@@ -77,7 +77,7 @@ op_supported:
   - rule: absent
     op: [POW, SQRT, DIV, MOD, SET_AND, SET_OR, SET_XOR, SLCT, SELP, POPCNT, INSBF, EXTBF, MEMBAR, SHLADD, XMAD]
     then: refuse
-    why: Mesa expands this op on Tesla. The chip has a slct that Mesa does not use, and none of the others.
+    why: Mesa does without this op on Tesla. The chip lacks it, unless it is slct, which Mesa does not use.
   - rule: native
     then: allow
     why: No rule takes this op away from the chip.

@@ -32,6 +32,11 @@ groups:
 
 terms:
   funnel: {op: [SHL, SHR], stype: int64, dtype: int32}
+  # The bits above a narrow source show in the result.
+  narrow_arithmetic:
+    - {op: [SHR, MIN, MAX, SAD, sets, SLCT], stype: [U8, S8, int16], src0: {file: {not: pred}}}
+    - {op: sums, stype: [U8, S8, int16], dtype: int32}
+    - {op: sums, stype: [U8, S8], dtype: int16}
   either_f16: [{dtype: F16}, {stype: F16}]
   either_int64: [{dtype: int64}, {stype: int64}]
   either_vector: [{dtype: [B96, B128]}, {stype: [B96, B128]}]
@@ -471,6 +476,12 @@ verify_type:
     subop: [min, max, and, or, xor]
     then: refuse
     why: Before GK20A a 64-bit atomic can only add, exchange or compare.
+  - rule: whole-register
+    chip: 0xc0..
+    finished: yes
+    is: narrow_arithmetic
+    then: warn
+    why: Mesa emits the 32-bit instruction, which reads all of each register. Extend the sources with cvt.
   - {rule: has-type, then: allow, why: The op has a form for these types.}
 
 # --- Operands ------------------------------------------------------------------------------------------

@@ -230,6 +230,8 @@ def _result(insn, bits, values, expanded):
         return LOGIC[op](bits[0], bits[1]) if len(bits) == 2 else None
     if type.is_float:
         return _float_result(insn, bits, values, rounding, expanded) if op in FLOAT else None
+    if op is Op.EXTBF and type is DataType.U32 and not insn.subops:
+        return bits[0] >> (bits[1] & 0xFF) & (1 << (bits[1] >> 8 & 0xFF)) - 1
     if op in (Op.SHL, Op.SHR, Op.SHLADD) and type.size == insn.source_type.size:
         count = bits[1] % (8 * type.size) if subop(insn) and op is not Op.SHLADD else min(bits[1], 64)
         return to_bits(values[0] >> count if op is Op.SHR else (values[0] << count) + sum(bits[2:]), type)

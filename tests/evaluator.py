@@ -7,6 +7,7 @@ It shares no code with the passes. Whatever was never written, and the result of
 import re
 import zlib
 
+import attrs
 from arithmetic import CARRY, EXPANSIONS, OVERFLOW, SIGN, ZERO, calculate, flags_of, modified, subop
 
 from nvtarget import DataFile, DataType, Immediate, Instruction, Memory, Modifier, Op, Register, Special
@@ -18,6 +19,7 @@ EDGES = [0, 0x80000000, 1, 5, WORD, 0x7FC00000, 0x3F000000, 0x3F800000, 0xC04000
 EDGES += [0x12345678, 0x7FFFFFFF, 0x3E99999A, 0x40490FDB, 0xBF333333, 0x10]
 
 JUMPS = {Op.BRA, Op.BREAK, Op.CONT, Op.JOIN}
+POPS = {Op.RET: Op.PRERET, Op.BREAK: Op.PREBREAK, Op.CONT: Op.PRECONT}
 MARKS = {Op.JOINAT, Op.PREBREAK, Op.PRECONT, Op.PRERET, Op.TEXBAR}
 LOADS = {Op.LOAD, Op.VFETCH, Op.LINTERP, Op.RDSV}
 ACTS = {Op.BAR, Op.MEMBAR, Op.EMIT, Op.RESTART, Op.CCTL, Op.QUADON, Op.QUADPOP, Op.BRKPT, Op.WARPSYNC}
@@ -194,7 +196,7 @@ class Thread:
         """Whether the thread came to its end, undiscarded."""
         blocks = self.program.blocks
         numbers = {block.label: n for n, block in enumerate(blocks)}
-        previous, current = None, 0
+        previous, current, self.pushed = None, 0, {}
         try:
             while current < len(blocks):
                 self.enter(current, previous)
@@ -231,6 +233,10 @@ class Thread:
             passes = self.passes_guard(insn)
             if passes and insn.op not in JUMPS | MARKS | {Op.PHI, Op.EXIT, Op.RET}:
                 self.execute(insn)
+            if insn.op in POPS.values():
+                self.pushed[insn.op] = insn.target
+            elif not insn.target and POPS.get(insn.op) in self.pushed:
+                insn = attrs.evolve(insn, op=Op.BRA, target=self.pushed[POPS[insn.op]])
             ends = insn.op in (Op.EXIT, Op.RET, Op.DISCARD) or (insn.op in JUMPS and insn.target)
             if insn.exit or (passes and ends):
                 return insn

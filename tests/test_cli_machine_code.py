@@ -137,3 +137,21 @@ def test_a_terminal_gets_no_binary_and_no_escape(run, monkeypatch):
     assert (status, out) == (2, "") and "give -o FILE" in err
     status, out, _ = run("schedule", "-", stdin="# \x1b]0;title\x07\n" + MAXAS.read_text())
     assert status == 0 and out.startswith("# ?]0;title?\n")
+
+
+def test_a_run_of_registers_must_be_aligned(run):
+    listing = "[B------:R-:W0:Y:S06] LDG.E.128 R6, [R3] ;\n[B------:R-:W1:Y:S06] LDG.E.64 R10, [R4] ;\n"
+    findings = json.loads(run("check", "--chip", "gm204", "--json", "-", stdin=listing)[1])["findings"]
+    assert [(finding["index"], finding["message"][:16]) for finding in findings] == [
+        (0, "R6 is misaligned"),
+        (0, "R3 is misaligned"),
+    ]
+
+
+def test_the_listing_of_an_added_chip_reads_back(run, tmp_path):
+    (overlay := tmp_path / "mine.yaml").write_text(
+        "format: 1\nadd_chips: {0x12c: {name: GM20C, like: gm20b}}"
+    )
+    chip = "--chip", "gm20c", "--overlay", overlay
+    listing = run("compile", *chip, NAIVE, "--emit", "sass")[1]
+    assert run("disassemble", *chip, "-", stdin=listing)[:2] == (0, listing)

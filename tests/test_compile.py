@@ -27,6 +27,7 @@ from nvtarget import (
     get_target,
     legalize,
     parse_program,
+    predecessors,
 )
 
 F32, WORD = DataType.F32, 0xFFFFFFFF
@@ -246,7 +247,23 @@ def test_lowering(chip, stage, before, after):
         ("gf100", "fragment", "rdsv u32 $r0 sv[FACE:0]", "linterp flat s32 $r0 a[0x3fc]"),
         ("gf100", "vertex", "popcnt u32 $r0 $r0", "popcnt u32 $r0 $r0 $r0"),
         ("gm20b", "vertex", "popcnt u32 $r0 $r0 $r1", "and u32 $r0 $r0 $r1; popcnt u32 $r0 $r0"),
-        ("gm20b", "geometry", "pfetch u32 $r0 1", "mov u32 $r0 1; pfetch u32 $r0 $r0"),
+        ("gf100", "geometry", "pfetch u32 $r0 1", "pfetch u32 $r0 1"),
+        ("g80", "geometry", "mov u32 %r1 1; pfetch u32 $r0 %r1", "pfetch u32 $r0 1"),
+        ("g80", "geometry", "pfetch u32 $r0 $r0", "shl u32 $a0 $r0 0x00000002; pfetch u32 $r0 0 $a0"),
+        ("g80", "geometry", "st u32 # o[0x70] $r1; emit - #", "st u32 # o[0x70] $r1; emit - #"),
+        (
+            "gf100",
+            "geometry",
+            "BB:0; st u32 # o[0x70] $r1; emit - #; $p0 bra BB:0",
+            "mov u32 $r0 $r63; export u32 # o[$r0][0x70] $r1; emit u32 $r0 $r0 $r63; $p0 bra BB:0",
+        ),
+        (
+            "gf100",
+            "geometry",
+            "st u32 # o[0x70] $r1; emit u32 %r2 0 1; st u32 # o[0x70] $r1",
+            "mov u32 $r0 $r63; export u32 # o[$r0][0x70] $r1; emit u32 $r0 $r63 1; "
+            "export u32 # o[$r0][0x70] $r1",
+        ),
         ("g80", "geometry", "ld u32 $r0 a[$r0][0x10]", "shl u32 $a0 $r0 0; ld u32 $r0 a[$a0+0x10]"),
     ],
 )
@@ -281,6 +298,81 @@ def test_naive_code_compiles_without_a_warning(chip, text):
     assert not check(result, target)
     for seed in range(6):
         assert evaluate(result, seed) == evaluate(program, seed)
+
+
+def test_maxwell_counts_a_vertex_from_the_first_of_its_primitive():
+    program = finished(read("pfetch u32 $r0 1 $r1", Stage.GEOMETRY), get_target("gm20b"))
+    # The evaluator does not know pfetch, so a move shows what it reads.
+    shown = parse_program(str(program).replace("pfetch", "mov"))
+    given = {"sv[INVOCATION_INFO:0]": 0x7F05FF03, "$r1": 2}
+    assert evaluate(shown, given=given, outputs=1) == [(("output", 0), 5 * 3 + 1 + 2)]
+    assert len(compile_program(program, get_target("gm20b")).instructions) == len(program.instructions)
+
+
+@pytest.mark.parametrize("chip", FAMILIES[1:])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "mul u32 %r9 u16 %r0 %r1",
+        "mad s32 %r9 s16 %r0 -3 %r1",
+        "min s16 %r2 %r0 %r1; cvt s32 %r9 s16 %r2",
+        "shr s16 %r2 %r0 3; cvt u32 %r9 u16 %r2",
+        "set u32 %r9 lt s8 %r0 %r1",
+    ],
+)
+def test_narrow_integers_are_extended_for_ops_that_read_whole_registers(chip, text):
+    program = read(f"ld u32 %r0 a[0x0]; ld u32 %r1 a[0x4]; {text}; export u32 # o[0x0] %r9")
+    result = finished(program, get_target(chip))
+    loose = Op.CVT, Op.MOV
+    assert all(insn.source_type.size == 4 for insn in result.instructions[:-1] if insn.op not in loose)
+    for seed in range(12):
+        assert evaluate(result, seed) == evaluate(program, seed)
+
+
+@pytest.mark.parametrize("chip", FAMILIES[1:])
+@pytest.mark.parametrize("pop", ["ret", "break", "cont"])
+def test_a_pop_that_names_no_target_goes_to_that_of_its_push(chip, pop):
+    program = read(
+        f"BB:0; pre{pop} BB:2; ld u32 %r0 a[0x0]; ld u32 %r1 a[0x4]; set u8 %p0 lt u32 %r0 %r1; %p0 {pop}; "
+        f"BB:1; st u32 # o[0x0] %r0; {pop}; BB:2; st u32 # o[0x4] %r1"
+    )
+    result = finished(program, get_target(chip))
+    assert predecessors(program)["BB:2"] == ("BB:0", "BB:1")
+    for seed in range(6):
+        assert evaluate(result, seed) == evaluate(program, seed)
+
+
+@pytest.mark.parametrize(
+    ("chip", "head", "sources", "groups"),
+    [
+        ("gf100", "texfetch 2D", 3, [2, 1]),
+        ("gf100", "tex aoffi 2D", 3, [2, 1]),
+        ("gf100", "tex ind 2D", 3, [3]),
+        ("gf100", "tex ind 2D_ARRAY", 3, [3]),
+        ("gf100", "texgrad aoffi 2D_ARRAY", 8, [4, 4]),
+        ("gm107", "texgrad 1D", 3, [1, 4]),
+        ("gm107", "texgrad 2D", 6, [2, 4]),
+        ("gm107", "texgrad ind aoffi 2D", 8, [4, 4]),
+        ("gm107", "texgrad aoffi 2D_ARRAY", 7, [3, 4]),
+    ],
+)
+def test_the_words_of_a_texture_settle_its_groups(chip, head, sources, groups):
+    listed = " ".join(f"$r{n}" for n in range(sources))
+    program = finished(read(f"{head} $r0 $s0 r___ f32 $r0 {listed}", Stage.FRAGMENT), get_target(chip))
+    (texture,) = [insn for insn in program.instructions if insn.texture]
+    assert [source.count for source in texture.sources] == groups
+
+
+def test_spills_go_where_they_are_told_to():
+    loads = [f"ld u32 %r{n} s[{4 * n}]" for n in range(5)]
+    stores = [f"st u32 # s[{4 * n}] %r{4 - n}" for n in range(5)]
+    program, target = (
+        read(";".join([*loads, "st u32 # l[%r0+0x0] %r1", *stores]), Stage.COMPUTE),
+        get_target("gf100"),
+    )
+    with pytest.raises(NvtargetError, match="give spill_base"):
+        compile_program(program, target, 3)
+    assert "l[0x400]" in str(compile_program(program, target, 3, spill_base=0x400))
 
 
 @pytest.mark.parametrize("chip", FAMILIES)
@@ -345,7 +437,10 @@ def test_a_texture_is_awaited_around_a_loop():
         ),
         ("gf100", "atom add u32 # s[0x0] $r0", "atom-space"),
         ("gf100", "BB:0; prebreak BB:1; break BB:1; BB:1; join", "only a bra can lead there"),
-        ("gf100", "joinat BB:0; join", "must head a block"),
+        ("gf100", "BB:0; joinat BB:0; join", "must head a block"),
+        ("gf100", "BB:0; $p0 bra BB:9", "the program has no BB:9"),
+        ("g80", "texlod 2D_ARRAY_SHADOW $r0 $s0 r___ f32 $r0 %r0 %r0 %r0 %r0 %r0", "a group of 5"),
+        ("gf100", "tex 2D $r0 $s0 r___ f32 $r0 %r0 %r1 %r2", "handle.*or an offset"),
     ],
 )
 def test_what_cannot_be_lowered_is_an_error_at_its_line(chip, text, reason):

@@ -3,26 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from heapq import heappop, heappush
 from typing import Self
 
 from ..ir import Program
 from ..ir.instruction import shape_of
-from ..ops import Leaves
+from ..ops import Leaves, signature
+from ..vocabulary import Op
 
 
 class ControlFlow:
     """Basic blocks by their index, in the order of the listing. Block 0 is the entry.
 
     `spans` has the positions of each one's instructions. For a program, `owners` has the index of the `Block`
-    that each lies in: a `Block` is cut after every jump, so it can hold several.
+    that each lies in: a `Block` is cut after every jump, so it can hold several. `jumps` has the labels
+    that each can jump to.
     """
 
     def __init__(
-        self, spans: Sequence[range], successors: Sequence[Iterable[int]], owners: Sequence[int] = ()
+        self,
+        spans: Sequence[range],
+        successors: Sequence[Iterable[int]],
+        owners: Sequence[int] = (),
+        jumps: Sequence[Sequence[str]] = (),
     ) -> None:
-        self.spans, self.owners = spans, owners
+        self.spans, self.owners, self.jumps = spans, owners, jumps
         self.successors = [tuple(dict.fromkeys(targets)) for targets in successors]
         self.predecessors: list[list[int]] = [[] for _ in spans]
         for block, targets in enumerate(self.successors):
@@ -34,7 +40,8 @@ class ControlFlow:
         """Control falls into the next block unless an unguarded jump or exit comes first.
 
         A jump goes to its target or, with none, along its block's edges. Those alone would not do, since Mesa
-        does not keep them up to date. A target that is not shown leads nowhere.
+        does not keep them up to date. A target that is not shown leads nowhere. Where neither says where a
+        ret, break or cont goes, it may go to the target of any push of its kind.
 
         With `printed_edges`, a block that has edges leads along all of them, as in Mesa's own analyses.
         """
@@ -50,6 +57,10 @@ class ControlFlow:
             falls.append(falls_through)
             labels.append(targets)
 
+        @cache
+        def pushed(push: Op) -> set[str]:
+            return {insn.target for insn in program.instructions if insn.op is push and insn.target}
+
         position = 0
         for owner, block in enumerate(program.blocks):
             heads[block.label] = len(spans)
@@ -57,6 +68,12 @@ class ControlFlow:
                 position += 1
                 if shape_of(insn).leaves in (Leaves.JUMP, Leaves.EXIT):
                     targets = [insn.target] if insn.target else [edge.target for edge in block.edges]
+                    if (
+                        not insn.target
+                        and (push := signature(insn.op).pops)
+                        and pushed(push).isdisjoint(targets)
+                    ):
+                        targets += sorted(pushed(push))
                     close(owner, position, insn.guard is not None, targets)
             if heads[block.label] == len(spans) or spans[-1].stop < position:
                 close(owner, position, True, [])
@@ -66,7 +83,7 @@ class ControlFlow:
         for index, falls_through in enumerate(falls[:-1]):
             if falls_through:
                 successors[index].insert(0, index + 1)
-        return cls(spans, successors, owners)
+        return cls(spans, successors, owners, labels)
 
     @cached_property
     def _search(self) -> tuple[list[int], list[int]]:

@@ -109,16 +109,19 @@ def _pass(parser: ArgumentParser) -> None:
     _add_stage(parser)
 
 
-def _allocate(parser: ArgumentParser) -> None:
+def _allocating_pass(parser: ArgumentParser) -> None:
     _pass(parser)
     parser.add_argument("--registers", type=_positive, help="the budget; without it, what the chip has")
-    parser.add_argument("--reorder", action="store_true", help="order the code to need fewer registers")
     parser.add_argument("--spill-base", type=_whole, metavar="BYTES", help="where spills begin in l[]")
 
 
+def _allocate(parser: ArgumentParser) -> None:
+    _allocating_pass(parser)
+    parser.add_argument("--reorder", action="store_true", help="order the code to need fewer registers")
+
+
 def _compile(parser: ArgumentParser) -> None:
-    _pass(parser)
-    parser.add_argument("--registers", type=_positive, help="the budget; without it, what the chip has")
+    _allocating_pass(parser)
     parser.add_argument(
         "--emit", choices=["ir", "sass", "bin"], default="ir", help="sass and bin from Maxwell on"
     )

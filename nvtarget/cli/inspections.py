@@ -12,8 +12,9 @@ from ..reports.findings import finding_data, finding_text
 from ..reports.layout import counted
 from ..reports.usage import kernel_usage_report, usage_report
 from ..sass.kernel import Kernel
+from ..sass.registers import register_findings
 from ..scheduler.hazards import find_hazards
-from ..verifier.check import budget_findings, check
+from ..verifier.check import check
 from .inputs import Inputs
 from .output import ANSWERED, BAD_INPUT, ILLEGAL, Listing, say
 
@@ -28,7 +29,7 @@ def run_check(arguments: Namespace) -> int:
             if isinstance(code, Program):
                 findings += check(code, target, arguments.threads)
             else:
-                findings += budget_findings(code.instructions, target, arguments.threads, code.registers)
+                findings += register_findings(code, target, arguments.threads)
             if isinstance(code, Kernel) or any(insn.control for insn in code.instructions):
                 findings += find_hazards(code, target)
             counts["kernel" if isinstance(code, Kernel) else "program"] += 1

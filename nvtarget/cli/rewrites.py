@@ -150,10 +150,9 @@ def run_allocate(arguments: Namespace) -> int:
 
 
 def run_compile(arguments: Namespace) -> int:
+    options = arguments.registers, arguments.spill_base
     return _run_pass(
-        arguments,
-        lambda program, target: compile_program(program, target, arguments.registers),
-        arguments.emit,
+        arguments, lambda program, target: compile_program(program, target, *options), arguments.emit
     )
 
 

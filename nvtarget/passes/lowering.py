@@ -8,6 +8,7 @@ from ..findings import Kind
 from ..ir import Immediate, Memory, Register, Special
 from ..ir.instruction import shape_of
 from ..ir.operands import PLAIN
+from ..ops import Role
 from ..targets.target import rulebook
 from ..vocabulary import Condition, DataFile, DataType, Modifier, Op, Stage, SystemValue
 from . import repairs
@@ -18,6 +19,7 @@ from .rewriting import Repair, Sequence, guarded_by
 _U32 = DataType.U32
 _WORDWISE = (Op.MOV, Op.SELP, Op.AND, Op.OR, Op.XOR, Op.NOT)
 _SUMS = (Op.ADD, Op.SUB, Op.NEG)
+_WIDENED = {DataType.U8: _U32, DataType.U16: _U32, DataType.S8: DataType.S32, DataType.S16: DataType.S32}
 
 
 def _split_wide(emit: Sequence) -> bool:
@@ -57,6 +59,22 @@ def _multiply(emit: Sequence) -> bool:
     if insn.op is Op.MUL:
         return emit.give(product)
     return emit.keep(op=Op.ADD, subops=(), sources=[product, *insn.sources[2:]])
+
+
+def _widen(emit: Sequence) -> bool:
+    """Integers of 8 or 16 bits are extended, for an op that reads whole registers."""
+    insn, narrow = emit.insn, emit.insn.source_type
+    faults = emit.rewriter.legality.finished.faults(insn)
+    if narrow not in _WIDENED or insn.subops or insn.saturate or uses_flags(insn):
+        return False
+    if any(fault.kind == "type" and fault.severity == "error" for fault in faults):
+        return False
+    wide, roles = _WIDENED[narrow], shape_of(insn).source_roles
+    sources = [
+        emit(Op.CVT, wide, source, source_type=narrow) if role is Role.VALUE else source
+        for source, role in zip(insn.sources, roles, strict=True)
+    ]
+    return emit.keep(type=insn.type if insn.comparison else wide, source_type=wide, sources=sources)
 
 
 def _read_input(emit: Sequence) -> bool:
@@ -157,6 +175,19 @@ def _respell(emit: Sequence) -> bool:
     return op is Op.POPCNT and len(sources) == 1 and emit.keep(sources=sources * 2)
 
 
+def _select_vertex(emit: Sequence) -> bool:
+    """With address registers, pfetch adds one that counts words to an immediate."""
+    if emit.insn.op is not Op.PFETCH or not emit.target.getFileSize(DataFile.ADDRESS):
+        return False
+    first, *second = emit.insn.sources
+    if all(source.file is not DataFile.GPR for source in emit.insn.sources):
+        return False
+    if not second and (number := emit.constant(first)) is not None:
+        return emit.keep(sources=[Immediate(number)])
+    vertex = emit(Op.ADD, _U32, first, *second) if second else first
+    return emit.keep(sources=[Immediate(0), emit(Op.SHL, _U32, vertex, 2, file=DataFile.ADDRESS)])
+
+
 def _move_address(emit: Sequence) -> bool:
     """Address registers take part in no arithmetic: a shift writes one, and a move reads one."""
     insn = emit.insn
@@ -172,10 +203,11 @@ def _move_address(emit: Sequence) -> bool:
 LOWERINGS: dict[Kind, tuple[Repair, ...]] = {
     "op": (_continue_by_jump,),
     "signature": (_respell,),
-    "type": (_split_wide, _multiply),
+    "type": (_split_wide, _multiply, _widen),
     "space": (_read_input, _write_output, _read_system_value),
     "stage": (_read_input, _write_output),
     "file": (_move_address,),
+    "immediate": (_select_vertex,),
     "index": (_settle_index,),
     "guard": (_test_guard,),
 }

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from ..analysis.defuse import DefUse
-from ..errors import require
+from ..errors import NvtargetError, require
 from ..ir import Instruction, Program
 from ..ir.program import MAIN
 from ..passes.files import indexes_to_addresses, indexes_to_physical, predicates_to_flags
 from ..passes.finishing import falls_through, finish
 from ..passes.fold import fold
+from ..passes.geometry import with_output_handle, with_vertex_base
 from ..passes.legalize import lowered, refuse_errors, repaired
-from ..regalloc.allocate import allocate
+from ..regalloc.allocate import allocated
 from ..regalloc.code import register_count
 from ..targets.maxwell import TargetGM107
 from ..targets.target import Target, rulebook
@@ -19,27 +22,38 @@ from ..vocabulary import DataFile, Op
 from .schedule import schedule
 
 
-def compile_program(program: Program, target: Target, registers: int | None = None) -> Program:
+def compile_program(
+    program: Program, target: Target, registers: int | None = None, spill_base: int | None = None
+) -> Program:
     """Finished code in which `check` finds no error, in at most so many registers.
 
-    From Maxwell on it is scheduled, and has control codes.
+    From Maxwell on it is scheduled, and has control codes. `spill_base` is that of `allocate`.
     """
     require(program, Program, "program"), require(target, Target, "target")
+    _require_whole(program)
     program = _before_allocation(_with_exit(program), target)
-    finished = finish(_allocated(program, target, registers), target)
+    finished = finish(_allocated(program, target, registers, spill_base), target)
     refuse_errors(check(finished, target), "compile")
     if isinstance(target, TargetGM107):
         return schedule(finished, target, rename=True, registers=registers, outputs=_outputs(program))
     return finished
 
 
-def _allocated(program: Program, target: Target, registers: int | None) -> Program:
+def _require_whole(program: Program) -> None:
+    labels = {block.label for block in program.blocks}
+    for insn in program.instructions:
+        if insn.target and insn.target.startswith("BB:") and insn.target not in labels:
+            raise NvtargetError(f"cannot compile `{insn}`: the program has no {insn.target}", insn.location)
+
+
+def _allocated(program: Program, target: Target, registers: int | None, spill_base: int | None) -> Program:
+    allocate = partial(allocated, program, target, spill_base=spill_base, has_all_words=True)
     if isinstance(target, TargetGM107) and registers is None:
         # Scheduling will choose the order anyway, so a frugal one is worth its time only for occupancy.
-        plain = allocate(program, target)
+        plain = allocate(None, False)
         if register_count(plain, target) <= rulebook(target).ask("free_registers").answer:
             return plain
-    return allocate(program, target, registers, reorder=True)
+    return allocate(registers, True)
 
 
 def _outputs(program: Program) -> int:
@@ -49,6 +63,7 @@ def _outputs(program: Program) -> int:
 
 
 def _before_allocation(program: Program, target: Target) -> Program:
+    program = with_vertex_base(with_output_handle(program, target), target)
     # Folding comes first too, while offsets and modifiers are still on whole values.
     folded = fold(repaired(program, target), target)
     program = lowered(predicates_to_flags(folded, target), target, warnings=True)

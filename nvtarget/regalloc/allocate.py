@@ -28,6 +28,18 @@ def allocate(
     Values that do not fit go to `l[]`, from `spill_base` on or else after what the program names. With
     `reorder` the instructions of each block may take another order, if that needs fewer registers.
     """
+    return allocated(program, target, registers, reorder, spill_base, has_all_words=False)
+
+
+def allocated(
+    program: Program,
+    target: Target,
+    registers: int | None,
+    reorder: bool,
+    spill_base: int | None,
+    has_all_words: bool,
+) -> Program:
+    """`has_all_words` is that a texture without `ind` has no handle, which a plain dump does not promise."""
     require(program, Program, "program")
     require(reorder, bool, "reorder")
     budgets = register_budgets(rulebook(require(target, Target, "target")), registers)
@@ -38,7 +50,7 @@ def allocate(
     fits, errors = [], []
     with full_collections_deferred(program):
         for is_frugal in (False, True) if reorder else (False,):
-            code = _values(program, target)
+            code = _values(program, target, has_all_words)
             if is_frugal:
                 reorder_frugally(code)
             try:
@@ -51,9 +63,9 @@ def allocate(
         return best.code.numbered(best.registers.numbers())
 
 
-def _values(program: Program, target: Target) -> Code:
+def _values(program: Program, target: Target, has_all_words: bool) -> Code:
     code = Code(program, target)
-    Lowering(code).run()
+    Lowering(code, has_all_words).run()
     given, pinned = inputs(code), code.pinned()
     # Each way out reads the `$` registers that the program wrote, unless a call has taken them since.
     held, wanted = [set[int]() for _ in code.blocks], [pinned] * len(code.blocks)

@@ -106,8 +106,11 @@ class Builder:
         rules, left = self.code.constraints(insn), list(insn.sources)
         samples = self.code.book.rows[insn.op].info.op_class is OpClass.TEXTURE
         trimmed = self._without_unread(insn) if samples else insn
-        runs = rules.source_groups
-        groups = [[left.pop(0) for _ in range(_length(run, insn, samples, left))] for run in runs]
+        coordinates = (
+            _coordinates(insn, samples) + rules.handle_joins_coordinates + rules.offset_joins_coordinates
+        )
+        runs = [coordinates if run is Run.COORDINATES else run for run in rules.source_groups]
+        groups = [[left.pop(0) for _ in range(_length(run, left))] for run in runs]
         results = list(trimmed.results)
         data = [r for r in results if type(r) is Register and r.file is DataFile.GPR and rules.result_group]
         width = max([_width(data), *map(_width, groups[:1])]) if rules.tie is Tie.SOURCES else 1
@@ -146,8 +149,8 @@ class Builder:
         if len(parts) == 1 and _width(parts) >= least:
             return parts[0]
         words = self.words(insn, parts)
-        if len(words) > WIDEST:
-            raise refusal(insn, f"It needs a group of {len(words)} registers, and one has at most {WIDEST}.")
+        if (width := max(len(words), least)) > WIDEST:
+            raise refusal(insn, f"It needs a group of {width} registers, and one has at most {WIDEST}.")
         if any(type(part) is Register and part.half for part in parts):
             raise refusal(insn, "A group is made of whole registers.")
         return self.code.name_for(words + [self.code.new_variable() for _ in range(least - len(words))])
@@ -157,13 +160,14 @@ def _width(operands: Sequence[Operand]) -> int:
     return sum(operand.count if type(operand) is Register else 1 for operand in operands)
 
 
-def _length(run: Run | int, insn: Instruction, samples: bool, left: Sequence[Operand]) -> int:
+def _coordinates(insn: Instruction, samples: bool) -> int:
+    target = TEXTURE_TARGETS[insn.texture.target] if insn.texture else None
+    count = target.coordinates + target.layer if target else 1
+    return count if samples else min(count, 3)  # A surface counts a cube's faces among its layers.
+
+
+def _length(run: Run | int, left: Sequence[Operand]) -> int:
     """How many of the remaining sources a group takes."""
-    if run is Run.ONE or run is Run.REST:
+    if isinstance(run, Run):
         return len(left[:1] if run is Run.ONE else left)
-    if run is Run.COORDINATES:
-        target = TEXTURE_TARGETS[insn.texture.target] if insn.texture else None
-        run = target.coordinates + target.layer if target else 1
-        if not samples:
-            run = min(run, 3)  # A surface counts a cube's faces among its layers.
     return next((length for length in range(len(left)) if _width(left[:length]) >= run), len(left))

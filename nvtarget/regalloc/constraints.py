@@ -19,10 +19,12 @@ from ..vocabulary import DataFile, Op
 class Constraints(NamedTuple):
     """The answers of the lists that have these names."""
 
-    allocatable: bool
+    allocatable: bool | str
     renamable: bool
     result_group: bool
     source_groups: Runs
+    handle_joins_coordinates: bool
+    offset_joins_coordinates: bool
     second_group_width: int
     tie: Tie
     keeps_address: bool

@@ -14,6 +14,7 @@ from ..ir import Immediate, Instruction, Memory, Operand, Register
 from ..ir.instruction import shape_of
 from ..ir.operands import PLAIN, Half
 from ..ops import Leaves
+from ..rules.lists.allocation import WITH_ALL_WORDS
 from ..vocabulary import Condition, DataFile, DataType, Op
 from .builder import Builder
 from .code import NOP, Code, Kind, Node, added
@@ -24,8 +25,9 @@ _SIDES: tuple[Half, ...] = ("l", "h")
 
 
 class Lowering(Builder):
-    def __init__(self, code: Code) -> None:
+    def __init__(self, code: Code, has_all_words: bool) -> None:
         super().__init__(code)
+        self.has_all_words = has_all_words
         self.nodes, self.starts = code.nodes(), [span.start for span in code.flow.spans]
         self.writers: defaultdict[int, list[int]] = defaultdict(list)
         # By position: the variables that carry a value to a phi or a union, the unions' carriers that an
@@ -57,7 +59,8 @@ class Lowering(Builder):
 
     def _refuse_if_unfit(self, node: Node) -> None:
         book, insn = self.code.book, node.insn
-        if not self.code.constraints(insn).allocatable:
+        allocatable = self.code.constraints(insn).allocatable
+        if not allocatable or (allocatable == WITH_ALL_WORDS and not self.has_all_words):
             raise refusal(insn, book.about("allocatable", insn).rule.why)
         if reason := unknown_callee(book, insn):
             raise refusal(insn, reason)

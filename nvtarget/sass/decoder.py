@@ -183,6 +183,10 @@ class Variant:
             self._waits(word) if "barriers" in self._kinds else (),
         )
 
+    def runs(self, word: int) -> list[range]:
+        named = [(field.number(word), run) for field, run, _ in self._registers if field.kind == "register"]
+        return [range(first, min(first + run.bit_length(), RZ)) for first, run in named if first != RZ]
+
     def _implied(self, word: int, carry: Trait, predicates: Trait) -> int:
         """The registers that no operand names. A mask that is not an immediate may hold any predicate."""
         if predicates in self.traits:
@@ -218,6 +222,12 @@ def text_of(word: int, reuse: int = 0, address: int = 0, labels: Mapping[int, st
 def decode(word: int) -> Decoded:
     variant = variant_of(word)
     return variant.decode(word) if variant else Decoded()
+
+
+def register_runs(word: int) -> list[range]:
+    """The numbers of the general registers that each operand covers."""
+    variant = variant_of(word)
+    return variant.runs(word) if variant else []
 
 
 def variant_of(word: int, reuse: int = 0) -> Variant | None:

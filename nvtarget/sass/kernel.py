@@ -76,6 +76,8 @@ def chip_of_file(named: str | None, target: Target | None, place: Location) -> C
         if target is None:
             raise NvtargetError("the file names no chip: give one, as with --chip gm204", place)
         return machine_chip(target)
+    if isinstance(target, Target) and target.chip.name == named:  # Perhaps one that an overlay added.
+        return machine_chip(target)
     try:
         chip = machine_chip(get_target(_USUAL_CHIPS.get(named, named)))
     except NvtargetError as error:

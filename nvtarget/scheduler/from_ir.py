@@ -119,11 +119,9 @@ class ProgramListing(Listing):
         for span, owner in zip(flow.spans, flow.owners, strict=True):
             starts.setdefault(blocks[owner].label, span.start)
         for block, span in enumerate(flow.spans):
-            if span and self.steps[span[-1]].leaving in (Leaving.JUMP, Leaving.GRAPHICS_EXIT):
-                target, edges = self.instructions[span[-1]].target, blocks[flow.owners[block]].edges
-                labels = [target] if target else [edge.target for edge in edges]
-                if span.stop not in map(starts.get, labels):
-                    self.untaken[block] = block + 1
+            leaves = span and self.steps[span[-1]].leaving in (Leaving.JUMP, Leaving.GRAPHICS_EXIT)
+            if leaves and span.stop not in map(starts.get, flow.jumps[block]):
+                self.untaken[block] = block + 1
         # A label that nothing here jumps to may still be a target: of a call, or of code that is not shown.
         self.targets = set(starts.values())
 

@@ -16,12 +16,11 @@ from ..rules.conditions import words_tested
 from ..rules.loading import overlay_files
 from ..rules.plans import Rule
 from ..rules.rulebook import Memo, Rulebook
-from ..targets.budgets import register_budget
 from ..targets.legality import Check, checks, query_checks
 from ..targets.lookup import shared_target
 from ..targets.target import Target, rulebook
 from ..text.places import place_of
-from ..vocabulary import DataFile, Stage
+from ..vocabulary import Stage
 from .faults import Fault, follow, verifier
 from .messages import message, stages_that_allow
 from .registers import RegisterFault, register_faults
@@ -34,45 +33,21 @@ def check(program: Program, target: Target, threads: int | None = None) -> list[
     What the target allows but the `strict` overlay would refuse is a warning.
     """
     instructions, book = require(program, Program, "program").instructions, rulebook(target)
-    findings, finished = _block_findings(instructions, book, threads), program.finished
+    findings, finished = block_findings(instructions, book, threads), program.finished
     findings += _checker(target, program.stage, finished, None if findings else threads).findings(
         instructions
     )
     if finished:
         findings += [_early_finding(use, instructions) for use in early_uses(program, book)]
-    return sorted(findings, key=lambda finding: finding.index or 0)
+    return sorted(findings, key=lambda found: found.index or 0)
 
 
-def budget_findings(
-    instructions: Sequence[Any], target: Target, threads: int | None, declared: int | None
-) -> list[Finding]:
-    """Where machine code first passes the registers that its file declares, or that its block leaves it."""
-    book, limits = rulebook(target), []
-    findings = _block_findings(instructions, book, threads)
-    if threads and not findings:
-        budget = register_budget(book, DataFile.GPR, threads)
-        limits.append((budget.answer, budget.rule, f"with {threads} threads each has"))
-    if declared is not None and (binding := book.ask("only_declared_registers")).answer:
-        limits.append((declared, binding.rule, "the file declares"))
-    needs = [
-        max([r.number + 1 for r in insn.reads | insn.writes if r.file is DataFile.GPR], default=0)
-        for insn in instructions
-        if limits
-    ]
-    for limit, rule, source in limits:
-        for index in [index for index, count in enumerate(needs) if count > limit][:1]:
-            text = f"R{needs[index] - 1} is past the budget: {source} {limit} registers"
-            text += f", and the code needs {max(needs)}"
-            findings.append(_finding("error", "register", rule, text, instructions[index], index))
-    return findings
-
-
-def _block_findings(instructions: Sequence[Any], book: Rulebook, threads: int | None) -> list[Finding]:
+def block_findings(instructions: Sequence[Any], book: Rulebook, threads: int | None) -> list[Finding]:
     most = book.ask("block_threads")
     if threads is None or require_within(threads, 1, 1 << 32, "threads") <= most.answer:
         return []
     text = f"a block cannot have {threads} threads: the most is {most.answer}"
-    return [_finding("error", "register", most.rule, text, insn, 0) for insn in instructions[:1]]
+    return [finding("error", "register", most.rule, text, insn, 0) for insn in instructions[:1]]
 
 
 class _Checker:
@@ -128,7 +103,7 @@ class _Checker:
             chosen.setdefault((fault.kind, fault.slot, fault.result), (fault, "warning"))
         for fault, severity in chosen.values():
             place = place_of(insn, _culprit(insn, fault))
-            yield _finding(
+            yield finding(
                 severity, fault.kind, fault.rule, message(insn, fault, self._verifier), insn, index, place
             )
 
@@ -139,7 +114,7 @@ class _Checker:
                 for fault in self._register_faults[register]:
                     places.setdefault(fault, operand)
         for (rule, text), operand in places.items():
-            yield _finding("error", "register", rule, text, insn, index, place_of(insn, operand))
+            yield finding("error", "register", rule, text, insn, index, place_of(insn, operand))
 
 
 _checker = lru_cache(32)(_Checker)
@@ -181,15 +156,15 @@ def _early_finding(use: EarlyUse, instructions: tuple[Instruction, ...]) -> Find
         f"{insn.op.value} {'reads' if use.register in insn.reads else 'writes'} {use.register} while the "
         f"{producer.op.value} at {place} may still be writing it: put `texbar{level} - #` before it"
     )
-    return _finding("error", "texbar", use.rule, text, insn, use.position, place_of(insn, use.register))
+    return finding("error", "texbar", use.rule, text, insn, use.position, place_of(insn, use.register))
 
 
-def _finding(
+def finding(
     severity: Severity,
     kind: Kind,
     rule: Rule,
     text: str,
-    insn: Instruction,
+    insn: Instruction | Any,
     index: int,
     place: Location | None = None,
 ) -> Finding:

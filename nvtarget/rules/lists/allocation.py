@@ -11,6 +11,8 @@ from ...vocabulary import DataFile, Op, Word
 from ..facts import FILES, YES_NO, Fact, given
 from .kinds import INSN, number, one_of, rule_list, yes_no
 
+WITH_ALL_WORDS = "with_all_words"
+
 
 class Run(Word):
     """Which of the remaining sources form the next group, where that is not a number of registers."""
@@ -69,14 +71,19 @@ FACTS = {
 
 _INSN = f"{INSN} grouped layered multisampled extra_sources"
 _count, _count_or_none = number(0, 255), number(0, 255, none=None)
+_allocatable = one_of(
+    "answer", YES_NO.names | {"allow": True, "refuse": False, WITH_ALL_WORDS: WITH_ALL_WORDS}
+)
 _homes = {FILES.labels[file]: file for file in (DataFile.MEMORY_LOCAL, DataFile.GPR)} | {"none": None}
 
 LISTS = {
     "register_budget": rule_list(_count, "file"),
     "spill_file": rule_list(one_of("file", _homes), "file"),
-    "allocatable": rule_list(yes_no, _INSN),
+    "allocatable": rule_list(_allocatable, _INSN),
     "result_group": rule_list(yes_no, _INSN),
     "source_groups": rule_list(_runs, _INSN),
+    "handle_joins_coordinates": rule_list(yes_no, _INSN),
+    "offset_joins_coordinates": rule_list(yes_no, _INSN),
     "second_group_width": rule_list(number(1, 4), _INSN),
     "tie": rule_list(one_of("tie", {tie.value: tie for tie in Tie}), _INSN),
     "keeps_address": rule_list(yes_no, _INSN),

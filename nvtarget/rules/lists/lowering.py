@@ -12,5 +12,7 @@ LISTS = {
     ),
     "is_flat": rule_list(yes_no, "sysval"),
     "needs_afetch": rule_list(yes_no, INSN),
+    "has_output_handle": rule_list(yes_no, "stage"),
+    "needs_vertex_base": rule_list(yes_no),
     "thread_id_bits": rule_list(number(1, 32), "index"),
 }

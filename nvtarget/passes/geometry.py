@@ -1,0 +1,78 @@
+"""The handles by which a stage reaches its vertices, for a front end that keeps none of its own."""
+
+from __future__ import annotations
+
+import attrs
+
+from ..ir import Block, Immediate, Instruction, Memory, Program, Register, Special
+from ..targets.target import Target, rulebook
+from ..vocabulary import DataFile, DataType, Op, SystemValue
+from .rewriting import Rewriter, Sequence
+
+_U32 = DataType.U32
+_SENDS = (Op.EMIT, Op.RESTART)
+_INVOCATION = Special(SystemValue.INVOCATION_INFO)
+
+
+def with_output_handle(program: Program, target: Target) -> Program:
+    """Pass one handle from each emit to the outputs that follow it, and leave the last in $r0."""
+    if not rulebook(target).ask("has_output_handle", stage=program.stage).answer:
+        return program
+    if not any(map(_lacks_handle, program.instructions)):
+        return program
+    rewriter = Rewriter(_entered_once(program), target)
+    start = Sequence(rewriter, program.instructions[0])
+    handle = start.at_start(Op.MOV, _U32, Immediate(0))
+    start.commit()
+
+    def replace(insn: Instruction) -> list[Instruction]:
+        emit = Sequence(rewriter, insn)
+        if insn.op is Op.EXIT:
+            emit.add(Op.MOV, _U32, [Register(0)], handle)
+        if not _lacks_handle(insn):
+            emit.keep()
+            if insn.op in _SENDS and insn.results:
+                emit.add(Op.MOV, _U32, [handle], insn.results[0], **emit.guard)
+        elif isinstance(place := next(iter(insn.sources), None), Memory):
+            emit.keep_with(0, attrs.evolve(place, second_index=handle))
+        else:
+            emit.keep(type=_U32, source_type=_U32, results=[handle], sources=[handle, Immediate(0)])
+        return emit.commit()
+
+    return rewriter.run(replace)
+
+
+def _entered_once(program: Program) -> Program:
+    """The program with a first block that no jump leads to."""
+    if all(insn.target != program.blocks[0].label for insn in program.instructions):
+        return program
+    last = max(int(block.label.removeprefix("BB:")) for block in program.blocks)
+    return attrs.evolve(program, blocks=[Block([], f"BB:{last + 1}"), *program.blocks])
+
+
+def _lacks_handle(insn: Instruction) -> bool:
+    if insn.op in _SENDS:
+        return not (insn.sources or insn.results)
+    place = insn.sources[0] if insn.op in (Op.STORE, Op.EXPORT) and insn.sources else None
+    return isinstance(place, Memory) and place.file is DataFile.SHADER_OUTPUT and not place.second_index
+
+
+def with_vertex_base(program: Program, target: Target) -> Program:
+    """Count each pfetch from the primitive's first vertex, unless the program reads where that is itself."""
+    if not rulebook(target).ask("needs_vertex_base").answer:
+        return program
+    if any(insn.op is Op.RDSV and _INVOCATION in insn.sources for insn in program.instructions):
+        return program
+    rewriter = Rewriter(program, target)
+
+    def replace(insn: Instruction) -> list[Instruction]:
+        if insn.op is not Op.PFETCH or len(insn.sources) not in (1, 2):
+            return [insn]
+        emit = Sequence(rewriter, insn)
+        invocation = emit(Op.RDSV, _U32, _INVOCATION)
+        low, high = (emit(Op.EXTBF, _U32, invocation, 8 << 8 | 8 * byte) for byte in (0, 2))
+        vertex = emit(Op.ADD, _U32, *insn.sources) if insn.sources[1:] else insn.sources[0]
+        emit.keep(sources=[emit(Op.MAD, _U32, low, high, vertex)])
+        return emit.commit()
+
+    return rewriter.run(replace)

@@ -1,0 +1,37 @@
+"""Whether the registers of machine code are aligned, and within what each thread is given."""
+
+from __future__ import annotations
+
+from ..findings import Finding
+from ..targets.budgets import register_budget
+from ..targets.target import Target, rulebook
+from ..verifier.check import block_findings, finding
+from ..vocabulary import DataFile
+from .decoder import register_runs
+from .kernel import Kernel
+
+
+def register_findings(kernel: Kernel, target: Target, threads: int | None) -> list[Finding]:
+    """A budget is reported once, where it is first passed."""
+    book, instructions = rulebook(target), kernel.instructions
+    findings, budgets = block_findings(instructions, book, threads), {}
+    if threads and not findings:
+        budget = register_budget(book, DataFile.GPR, threads)
+        budgets[f"with {threads} threads each has"] = budget.answer, budget.rule
+    if kernel.registers is not None and (binding := book.ask("only_declared_registers")).answer:
+        budgets["the file declares"] = kernel.registers, binding.rule
+    runs = [(index, run) for index, insn in enumerate(instructions) for run in register_runs(insn.word)]
+    faults = []
+    for source, (limit, rule) in budgets.items():
+        if past := [(index, run.stop) for index, run in runs if run.stop > limit]:
+            (index, stop), needed = past[0], max(stop for _, stop in past)
+            text = f"R{stop - 1} is past the budget: {source} {limit} registers, and the code needs {needed}"
+            faults.append((index, rule, text))
+    for index, run in runs:
+        step = book.ask("register_alignment", file=DataFile.GPR, count=len(run))
+        if run.start % step.answer:
+            text = f"R{run.start} is misaligned: start {len(run)} registers at a multiple of {step.answer}"
+            faults.append((index, step.rule, text))
+    return findings + [
+        finding("error", "register", rule, text, instructions[n], n) for n, rule, text in faults
+    ]
