@@ -113,7 +113,7 @@ def memory():
         "for bits in range(10_000_000): target.insnCanLoad(mad, 1, n.Immediate.from_bits(bits))"
     )
     report("10 million different immediates, MB", _peak_megabytes(code), 100)
-    text = "".join(f"shader: MESA_SHADER_FRAGMENT\n{text}\n" for text in workload.finished_texts())
+    text = "".join(workload.finished_texts())
     times = []
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder) / "long.log"

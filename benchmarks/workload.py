@@ -58,7 +58,7 @@ def allocated_lines(count, seed=0):
         *["mul ftz f32 {} {} {}", "add ftz f32 {} {} neg {}", "mad ftz f32 {} {} {c} {}"] * 4,
         *["mul ftz f32 {} {} {c}", "mov u32 {} {i}", "max ftz f32 {} {} 0x3f800000", "add s32 {} {} {n}"],
         *["rcp f32 {} {}", "pinterp mul u32 {} a[0x80] {}", "ld u32 {} {c}", "set u8 $p0 lt f32 {} {}"],
-        *["$p0 mov u32 {} {}", "tex 2D $r0 $s0 rgba f32 $r{q}q $r{q}d", "export u32 # o[0x80] {}"],
+        *["$p0 mov u32 {} {}", "tex 2D $r0 $s0 rgba f32 $r{q}q $r{q}d", "st u32 # l[0x80] {}"],
     ]
     for _ in range(count):
         registers = [f"$r{rng.randrange(32)}" for _ in range(3)]
@@ -99,15 +99,17 @@ def naive_ssa(count, seed=0):
 
 @cache
 def finished_texts():
-    return (
-        [row["final"] for row in rows("programs-maxwell")]
-        if REAL
-        else [one_block(100, n) for n in range(500)]
-    )
+    """Each with the line that names its stage."""
+    if REAL:
+        return [
+            f"shader: MESA_SHADER_{row['stage'].upper()}\n{row['final']}\n"
+            for row in rows("programs-maxwell")
+        ]
+    return [f"shader: MESA_SHADER_FRAGMENT\n{one_block(100, n)}" for n in range(500)]
 
 
 def finished_programs():
-    return [parse_program(text, Stage.FRAGMENT) for text in finished_texts()]
+    return [parse_program(text) for text in finished_texts()]
 
 
 def renumbered(text):
