@@ -50,9 +50,9 @@ class Instruction(Node):
     _shape: Shape = attrs.field(init=False, eq=False)
     # In a load or a mov, what it reads and as which type; else None.
     _key: object = attrs.field(init=False, eq=False)
-    # None until they are first asked for.
-    _reads: frozenset[Register] | None = attrs.field(init=False, eq=False)
-    _writes: frozenset[Register] | None = attrs.field(init=False, eq=False)
+    # `reads` and `writes`, once asked for. They share a slot to keep an instruction at 224 bytes: at 240,
+    # `_shape` is often a cache line away from the header, and a query on a long program costs half more.
+    _used: tuple[frozenset[Register], frozenset[Register]] | None = attrs.field(init=False, eq=False)
 
     def __init__(
         self,
@@ -123,14 +123,12 @@ class Instruction(Node):
     @property
     def reads(self) -> frozenset[Register]:
         """The registers of its sources, addresses and guard, wide ones in full."""
-        known = self._reads
-        return self._find_registers()[0] if known is None else known
+        return (self._used or self._find_registers())[0]
 
     @property
     def writes(self) -> frozenset[Register]:
         """The registers among its results, wide ones in full."""
-        known = self._writes
-        return self._find_registers()[1] if known is None else known
+        return (self._used or self._find_registers())[1]
 
     @property
     def _kind(self) -> Shape:
@@ -142,9 +140,8 @@ class Instruction(Node):
         written: list[Register] = []
         for use in uses(self):
             (written if use.place is Place.RESULT else read).extend(whole_registers(use.register))
-        _set(self, "_reads", reads := frozenset(read))
-        _set(self, "_writes", writes := frozenset(written))
-        return reads, writes
+        _set(self, "_used", used := (frozenset(read), frozenset(written)))
+        return used
 
     def _identity(self) -> tuple[object, ...]:
         sources = [
@@ -246,7 +243,7 @@ def from_parts(
     (new.op, new.type, new.source_type, new.saturate, new.guard_condition, new.comparison, new.rounding,
      new.subops, new.ftz, new.dnz, new.post_multiply, new.join, new.exit, new.guard, new.texture,
      new.target) = attributes  # fmt: skip
-    new._reads = new._writes = None
+    new._used = None
     new.control, new.location, new.__class__ = control, location, Instruction
     instruction: Instruction = new
     return instruction
