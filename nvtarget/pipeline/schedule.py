@@ -9,9 +9,8 @@ from ..regalloc.collector import full_collections_deferred
 from ..regalloc.rename import renamed
 from ..scheduler import schedule as scheduler
 from ..scheduler.adapters import listing_of
-from ..scheduler.cycles import count_cycles
 from ..scheduler.dependences import dependence_graph
-from ..scheduler.schedule import Code
+from ..scheduler.schedule import Code, Schedule, best_schedule
 from ..scheduler.steps import Listing
 from ..targets.target import Target
 
@@ -43,26 +42,27 @@ def schedule(
         )
     if require(safe, bool, "safe"):
         raise NvtargetError("safe lets nothing overlap, so rename could gain nothing: ask for one of the two")
+    require(reorder, bool, "reorder")
     if outputs is not None:
         require_within(outputs, 0, 255, "outputs")
     with full_collections_deferred(program):
-        return _faster(program, target, require(reorder, bool, "reorder"), registers, outputs)
+        scheduled: Code = _faster(program, target, reorder, registers, outputs).code()
+    return scheduled
 
 
 def _faster(
     program: Program, target: Target, reorder: bool, registers: int | None, outputs: int | None
-) -> Program:
+) -> Schedule:
     """The schedule with new numbers, unless the one with the old is as fast and within the budget."""
     listing = listing_of(program, target)
     listing.require_schedulable()
-    other = renamed(program, target, reorder, registers, outputs)
-    if other is None:
-        return scheduler.schedule(program, target, reorder)
-    other = scheduler.schedule(other, target, reorder=False)
-    if (cycles := count_cycles(other, target)) < _fewest_cycles(listing):
+    if (numbered := renamed(program, target, reorder, registers, outputs)) is None:
+        return best_schedule(listing, reorder)
+    other = best_schedule(listing_of(numbered, target), reorder=False)
+    if (cycles := other.cycles()) < _fewest_cycles(listing):
         return other  # This spares most programs a second schedule.
-    plain = scheduler.schedule(program, target, reorder)
-    gain = count_cycles(plain, target) - cycles
+    plain = best_schedule(listing, reorder)
+    gain = plain.cycles() - cycles
     is_past_budget = registers is not None and register_count(program, target) > registers
     return other if gain > 0 or (gain == 0 and is_past_budget) else plain
 

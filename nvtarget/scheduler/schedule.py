@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from ..errors import NvtargetError, require
 from ..ir import ControlCode, Program
@@ -28,7 +28,10 @@ Code = TypeVar("Code", Program, "Kernel")
 PLANNED_MEMORY_TIME = 200
 
 
-class _Plan(NamedTuple):
+class Schedule(NamedTuple):
+    """All that is decided for a listing. Comparing these spares building the code of the slower."""
+
+    listing: Listing
     order: Sequence[int]
     barriers: Barriers
     stalls: Stalls
@@ -37,6 +40,9 @@ class _Plan(NamedTuple):
         after, nops = self.stalls.after, self.stalls.nops
         gaps = [stall + nops.get(position + 1, 0) for position, stall in enumerate(after)]
         return nops.get(0, 0) + Clock(self.stalls.steps, self.barriers).run(gaps)
+
+    def code(self) -> Any:
+        return self.listing.rebuilt([_placed(self, position) for position in range(len(self.order))])
 
 
 def schedule(program: Code, target: Target, reorder: bool = True, safe: bool = False) -> Code:
@@ -49,16 +55,20 @@ def schedule(program: Code, target: Target, reorder: bool = True, safe: bool = F
     reorder = not require(safe, bool, "safe") and reorder
     listing = listing_of(program, target, without_fillers=reorder)
     listing.require_schedulable()
+    scheduled: Code = best_schedule(listing, reorder, safe).code()
+    return scheduled
+
+
+def best_schedule(listing: Listing, reorder: bool, safe: bool = False) -> Schedule:
     graph = dependence_graph(listing.steps, listing.block_starts, PLANNED_MEMORY_TIME)
     given = list(range(len(listing.steps)))
     plan = _plan(listing, graph, given, safe)
     if reorder and not listing.pinned and (order := list_schedule(graph)) != given:
-        plan = min(_plan(listing, graph, order, safe), plan, key=_Plan.cycles)
-    scheduled: Code = listing.rebuilt([_placed(listing, plan, position) for position in given])
-    return scheduled
+        return min(_plan(listing, graph, order, safe), plan, key=Schedule.cycles)
+    return plan
 
 
-def _plan(listing: Listing, graph: Graph, order: Sequence[int], safe: bool) -> _Plan:
+def _plan(listing: Listing, graph: Graph, order: Sequence[int], safe: bool) -> Schedule:
     steps = [listing.steps[index] for index in order]
     if safe:
         barriers = Barriers(
@@ -72,11 +82,11 @@ def _plan(listing: Listing, graph: Graph, order: Sequence[int], safe: bool) -> _
     stalls = Stalls(listing, graph, order, barriers, LONGEST_STALL if safe else 0)
     pad_quiet_times(listing, stalls)
     stalls.fit()
-    return _Plan(order, barriers, stalls)
+    return Schedule(listing, order, barriers, stalls)
 
 
-def _placed(listing: Listing, plan: _Plan, position: int) -> Placed:
-    (writes, reads, waits), stalls = plan.barriers, plan.stalls
+def _placed(plan: Schedule, position: int) -> Placed:
+    listing, order, (writes, reads, waits), stalls = plan
     padding = stalls.nops.get(position, 0)
     if padding and listing.pinned:
         message = f"{listing.op_name(position)} needs {padding} cycles more, and here no nop can be added"
@@ -84,7 +94,7 @@ def _placed(listing: Listing, plan: _Plan, position: int) -> Placed:
     reuse = _reuse_flags(listing, stalls, position)
     code = _code(stalls.after[position], writes[position], reads[position], waits[position], reuse)
     nops = [ControlCode(min(left, LONGEST_STALL)) for left in range(padding, 0, -LONGEST_STALL)]
-    return Placed(plan.order[position], code, nops)
+    return Placed(order[position], code, nops)
 
 
 def _reuse_flags(listing: Listing, stalls: Stalls, position: int) -> int:
