@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+from ..collector import full_collections_deferred
 from ..errors import NvtargetError, require, require_within
 from ..ir import Program
 from ..regalloc.code import register_count
-from ..regalloc.collector import full_collections_deferred
 from ..regalloc.rename import renamed
 from ..scheduler import schedule as scheduler
 from ..scheduler.adapters import listing_of

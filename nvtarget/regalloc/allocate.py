@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
+from ..collector import full_collections_deferred
 from ..errors import NvtargetError, require, require_within
 from ..ir import Program
 from ..ir.operands import LARGEST
 from ..targets.target import Target, rulebook
 from ..vocabulary import Op
 from .code import Code, Kind
-from .collector import full_collections_deferred
 from .constraints import register_budgets
 from .fitting import Fitting
 from .lowering import Lowering

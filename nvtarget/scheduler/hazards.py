@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, TypeVar
 
+from ..collector import full_collections_deferred
 from ..findings import Finding
 from ..ir import Program
 from ..ir.control import BARRIERS
@@ -35,14 +36,15 @@ _LONGEST_RUN = 8
 
 def find_hazards(program: Program | Kernel, target: Target) -> list[Finding]:
     """Every way in which the control codes could give a wrong result, in the order of the listing."""
-    listing = listing_of(program, target)
-    report = HazardReport(listing)
-    if listing.codes and all(code.bits == listing.model.unscheduled_code for code in listing.codes):
-        report.unscheduled()
-    else:
-        _Checker(listing, report).check()
-        Walker(listing.steps, listing.barriers, report.unwaited).follow(listing)
-    return sorted([*listing.unreadable, *report.findings()], key=lambda finding: finding.index or 0)
+    with full_collections_deferred(program):
+        listing = listing_of(program, target)
+        report = HazardReport(listing)
+        if listing.codes and all(code.bits == listing.model.unscheduled_code for code in listing.codes):
+            report.unscheduled()
+        else:
+            _Checker(listing, report).check()
+            Walker(listing.steps, listing.barriers, report.unwaited).follow(listing)
+        return sorted([*listing.unreadable, *report.findings()], key=lambda finding: finding.index or 0)
 
 
 class _Checker:

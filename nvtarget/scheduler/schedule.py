@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
+from ..collector import full_collections_deferred
 from ..errors import NvtargetError, require
 from ..ir import ControlCode, Program
 from ..ir.control import BARRIERS, LONGEST_STALL
@@ -53,9 +54,10 @@ def schedule(program: Code, target: Target, reorder: bool = True, safe: bool = F
     """
     require(reorder, bool, "reorder")
     reorder = not require(safe, bool, "safe") and reorder
-    listing = listing_of(program, target, without_fillers=reorder)
-    listing.require_schedulable()
-    scheduled: Code = best_schedule(listing, reorder, safe).code()
+    with full_collections_deferred(program):
+        listing = listing_of(program, target, without_fillers=reorder)
+        listing.require_schedulable()
+        scheduled: Code = best_schedule(listing, reorder, safe).code()
     return scheduled
 
 
