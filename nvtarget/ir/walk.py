@@ -35,7 +35,7 @@ class Use(NamedTuple):
 
 
 _RESULT, _SOURCE, _INDEX, _GUARD = Place  # Looking up an enum member is slow.
-_new = tuple.__new__  # Every pass walks, and this takes half the time of calling `Use`.
+_new_tuple = tuple.__new__  # Every pass walks, and this takes half the time of calling `Use`.
 
 
 def uses(insn: Instruction) -> list[Use]:
@@ -44,7 +44,7 @@ def uses(insn: Instruction) -> list[Use]:
     for place, operands in ((_RESULT, insn.results), (_SOURCE, insn.sources)):
         for slot, operand in enumerate(operands):
             if type(operand) is Register:
-                found.append(_new(Use, (operand, place, slot, operand)))
+                found.append(_new_tuple(Use, (operand, place, slot, operand)))
             elif type(operand) is Memory:
                 found += [Use(index, _INDEX, slot, operand) for index in registers_in(operand)]
     if insn.guard:
