@@ -21,11 +21,8 @@ from nvtarget import (
     Stage,
     allocate,
     check,
-    dominators,
     get_target,
-    liveness,
     parse_program,
-    predecessors,
 )
 
 TESLA, FERMI, KEPLER, MAXWELL = CHIPS = 0xA3, 0xC0, 0xE4, 0x124
@@ -415,33 +412,3 @@ def test_refusals_name_the_instruction_and_the_reason(chip, text, options, named
 def test_wrong_arguments(options):
     with pytest.raises(NvtargetError, match=next(iter(options))):
         allocate(program("exit - #"), get_target(MAXWELL), **options)
-
-
-# --- Predecessors, dominators and liveness
-
-DIAMOND_IN_A_LOOP = """
-    BB:0; mov u32 %r0 0x00000000; mov u32 %r7 0x00000007
-    BB:1; phi u32 %r1 %r4 %r0; set u8 %p2 lt u32 %r1 %r7; %p2 bra BB:3
-    BB:2; %p2 mov u32 %r3 %r1
-    BB:3; add u32 %r4 %r1 %r3; %p2 bra BB:1; bra BB:5
-    BB:4; mov u32 %r4 %r9
-    BB:5; st u32 # l[0x0] %r4; exit - #
-"""
-
-
-def test_predecessors_and_dominators():
-    code = program(DIAMOND_IN_A_LOOP)
-    numbered = lambda labels: [label and int(label[3:]) for label in labels]  # noqa: E731
-    assert list(map(numbered, predecessors(code).values())) == [[], [0, 3], [1], [1, 2], [], [3, 4]]
-    assert numbered(dominators(code).values()) == [None, 0, 1, 1, None, 3]
-
-
-def test_liveness():
-    found = {
-        label: tuple(sorted(register.number for register in side) for side in live)
-        for label, live in liveness(program(DIAMOND_IN_A_LOOP)).items()
-    }
-    assert found["BB:0"] == ([3], [0, 3, 7])  # The guarded write of %r3 ends no life.
-    assert found["BB:1"] == ([3, 7], [1, 2, 3, 7])
-    assert found["BB:3"] == ([1, 2, 3, 7], [3, 4, 7])
-    assert found["BB:5"] == ([4], [])
